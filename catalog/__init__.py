@@ -1,0 +1,1 @@
+"""Tables on disk: schemas, segments, snapshots and settings. Imports no other layer."""

@@ -1,0 +1,88 @@
+"""One immutable Arrow IPC file: the rows of some paths, sorted by path, with their key indexes beside them.
+
+`path` is stored as a dictionary. Its entries are the paths that the segment speaks for, so an entry without rows
+is a tombstone. Readers decode it after narrowing, which keeps the dictionary away from DuckDB.
+"""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Rows = NDArray[np.integer]
+Keys = Sequence[int] | NDArray[np.integer]
+
+
+def write_segment(file: Path, rows: pa.Table, paths: pa.Array, keys: Sequence[str]) -> None:
+    """Store `rows` as all that there is to say about `paths`. Rows of one path keep their order."""
+    paths = pc.unique(paths).sort()
+    owners = pc.index_in(rows["path"], value_set=paths).combine_chunks()
+    if np.any(np.diff(owners.to_numpy()) < 0):
+        order = np.argsort(owners.to_numpy(), kind="stable")
+        rows, owners = rows.take(order), owners.take(order)
+    columns = {name: rows[name].combine_chunks() for name in rows.column_names if name != "path"}
+    for key in keys:
+        values = columns[key].fill_null(0).to_numpy()
+        order = np.argsort(values)
+        columns[f"{key}.sorted"], columns[f"{key}.row"] = values[order], order.astype(np.uint32)
+    batch = pa.record_batch({"path": pa.DictionaryArray.from_arrays(owners, paths), **columns})
+    with pa.OSFile(str(file), "wb") as sink:
+        with pa.ipc.new_file(sink, batch.schema) as writer:
+            writer.write_batch(batch)
+        os.fsync(sink.fileno())
+
+
+class Segment:
+    """A mapped segment. It stays readable after its file is deleted."""
+
+    def __init__(self, file: Path) -> None:
+        with pa.memory_map(str(file)) as source:
+            self._batch = pa.ipc.open_file(source).get_batch(0)
+        self.file = file
+        self.paths: pa.Array = self._batch["path"].dictionary
+        self.owners: Rows = self._batch["path"].indices.to_numpy()
+        self._indexes: dict[str, tuple[Rows, Rows]] = {}
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    def column(self, name: str) -> pa.Array:
+        return self._batch[name]
+
+    def rows_of(self, path: str) -> Rows | None:
+        """The rows of a path, or None where the segment does not speak for it."""
+        owner = self._owner_of.get(path)
+        if owner is None:
+            return None
+        start, stop = self.owners.searchsorted(np.array([owner, owner + 1], self.owners.dtype))
+        return np.arange(start, stop)
+
+    def rows_where(self, key: str, values: Keys) -> Rows:
+        """The rows, in stored order, whose `key` is one of `values`."""
+        if key not in self._indexes:
+            self._indexes[key] = self._batch[f"{key}.sorted"].to_numpy(), self._batch[f"{key}.row"].to_numpy()
+        keys, rows = self._indexes[key]
+        wanted = np.asarray(values, keys.dtype)
+        starts = keys.searchsorted(wanted)
+        counts = keys.searchsorted(wanted, "right") - starts
+        found = rows[np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())]
+        found.sort()
+        return found
+
+    def take(self, rows: Rows | None, columns: Sequence[str]) -> pa.RecordBatch:
+        """Gather `rows` (None for all) with `path` as plain text."""
+        batch = self._batch.select(columns)
+        if rows is not None:
+            batch = batch.take(rows)
+        if "path" in columns:
+            batch = batch.set_column(columns.index("path"), "path", batch["path"].dictionary_decode())
+        return batch
+
+    @cached_property
+    def _owner_of(self) -> dict[str, int]:
+        return {path: owner for owner, path in enumerate(self.paths.to_pylist())}

@@ -1,0 +1,1 @@
+"""Pipeline declarations, shipped with the package."""

@@ -1,0 +1,1 @@
+"""One registry of operations, offered over MCP, the command line and Python."""
