@@ -1,0 +1,1 @@
+"""Source text to facts that depend on nothing but that text."""

@@ -1,0 +1,1 @@
+"""Facts of a whole repository to symbols, and the references between them."""
