@@ -24,6 +24,13 @@ class Layout:
     keys: tuple[str, ...] = ()
 
 
+# What the walk saw last time, to tell what has changed since. `kind` is file, folder, rule (it decides what is
+# ignored, and may lie outside the repository) or unread (listed by name only). The root folder's path is empty.
+STAMPS = pa.schema({"path": pa.string(), "kind": pa.string(), "stamp": pa.int64()})
+
+# What differs from the stamps. A null `kind` says that the path is gone; a `reason`, that it is not to be read.
+LISTING = pa.schema([*STAMPS, ("size", pa.int64()), ("reason", pa.string())])
+
 FILES = pa.schema(
     {
         "path": pa.string(),
@@ -39,6 +46,9 @@ FILES = pa.schema(
 # Decoded text with "\n" line ends, in blocks of whole lines so that grep splits only the blocks that match.
 # Lines, columns and byte ranges everywhere refer to a file's blocks joined.
 TEXTS = pa.schema({"path": pa.string(), "line": pa.int32(), "text": pa.large_string()})
+
+# The whole text of the files that tell resolution about source roots, aliases and workspace members.
+MANIFESTS = pa.schema({"path": pa.string(), "text": pa.large_string()})
 
 # What the parser is given. There is no path here or in FACTS: facts follow from content alone.
 SOURCES = pa.schema({"content_id": pa.string(), "language": pa.string(), "text": pa.large_string()})
@@ -112,7 +122,23 @@ LOOKUPS = pa.schema({"path": pa.string(), "keys": pa.list_(pa.uint32())})
 # What cost edges without failing the file: a broken manifest, an inheritance cycle.
 PROBLEMS = pa.schema({"path": pa.string(), "message": pa.string()})
 
+RUNS = pa.schema(
+    {
+        "started_at": pa.timestamp("ms"),  # UTC; the same in all rows of one run
+        "pipeline": pa.string(),
+        "executor": pa.string(),
+        "run_ms": pa.float64(),
+        "changed": pa.int64(),
+        "removed": pa.int64(),
+        "stage": pa.string(),
+        "rows": pa.int64(),
+        "ms": pa.float64(),
+    }
+)
+
 STORED = {
+    "stamps": Layout(STAMPS),
+    "manifests": Layout(MANIFESTS),
     "files": Layout(FILES),
     "texts": Layout(TEXTS),
     "symbols": Layout(SYMBOLS, keys=("id", "name_key")),
@@ -122,3 +148,16 @@ STORED = {
     "lookups": Layout(LOOKUPS),
     "problems": Layout(PROBLEMS),
 }
+
+CONTENT_ADDRESSED = {"facts": FACTS}
+
+# Every table that a stage can name as an input or an output.
+SCHEMAS = {
+    "listing": LISTING,
+    "sources": SOURCES,
+    **CONTENT_ADDRESSED,
+    **{name: layout.schema for name, layout in STORED.items()},
+}
+
+# An index in another format is rebuilt. Raise the number when files change in a way that their columns do not show.
+FORMAT = f"1-{name_key(repr((STORED, CONTENT_ADDRESSED))):08x}"

@@ -4,7 +4,6 @@
 is a tombstone. Readers decode it after narrowing, which keeps the dictionary away from DuckDB.
 """
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -31,10 +30,8 @@ def write_segment(file: Path, rows: pa.Table, paths: pa.Array, keys: Sequence[st
         order = np.argsort(values)
         columns[f"{key}.sorted"], columns[f"{key}.row"] = values[order], order.astype(np.uint32)
     batch = pa.record_batch({"path": pa.DictionaryArray.from_arrays(owners, paths), **columns})
-    with pa.OSFile(str(file), "wb") as sink:
-        with pa.ipc.new_file(sink, batch.schema) as writer:
-            writer.write_batch(batch)
-        os.fsync(sink.fileno())
+    with pa.OSFile(str(file), "wb") as sink, pa.ipc.new_file(sink, batch.schema) as writer:
+        writer.write_batch(batch)
 
 
 class Segment:
@@ -62,15 +59,23 @@ class Segment:
         start, stop = self.owners.searchsorted(np.array([owner, owner + 1], self.owners.dtype))
         return np.arange(start, stop)
 
+    def owned_by(self, paths: pa.Array) -> NDArray[np.bool_]:
+        """For each of the segment's paths, whether it is among `paths`."""
+        found: NDArray[np.bool_] = pc.is_in(self.paths, value_set=paths).to_numpy(zero_copy_only=False)
+        return found
+
+    def rows_of_owners(self, chosen: NDArray[np.bool_]) -> Rows:
+        """The rows of the paths that `chosen` marks."""
+        owners = np.flatnonzero(chosen).astype(self.owners.dtype)
+        return _spans(self.owners.searchsorted(owners), self.owners.searchsorted(owners, "right"))
+
     def rows_where(self, key: str, values: Keys) -> Rows:
         """The rows, in stored order, whose `key` is one of `values`."""
         if key not in self._indexes:
             self._indexes[key] = self._batch[f"{key}.sorted"].to_numpy(), self._batch[f"{key}.row"].to_numpy()
         keys, rows = self._indexes[key]
         wanted = np.asarray(values, keys.dtype)
-        starts = keys.searchsorted(wanted)
-        counts = keys.searchsorted(wanted, "right") - starts
-        found = rows[np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())]
+        found = rows[_spans(keys.searchsorted(wanted), keys.searchsorted(wanted, "right"))]
         found.sort()
         return found
 
@@ -86,3 +91,10 @@ class Segment:
     @cached_property
     def _owner_of(self) -> dict[str, int]:
         return {path: owner for owner, path in enumerate(self.paths.to_pylist())}
+
+
+def _spans(starts: Rows, stops: Rows) -> Rows:
+    """The numbers from each start up to its stop, joined."""
+    counts = stops - starts
+    joined: Rows = np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())
+    return joined

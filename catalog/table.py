@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from repolake.catalog.schemas import Layout
@@ -32,6 +31,9 @@ class StoredTable:
                 return self._gather([(segment, rows)], columns)
         return self._gather([(self.base, np.arange(0))], columns)
 
+    def of_paths(self, paths: pa.Array, columns: Columns = None) -> pa.Table:
+        return self.select(lambda segment: segment.rows_of_owners(segment.owned_by(paths)), columns)
+
     def where(self, key: str, values: Keys, columns: Columns = None) -> pa.Table:
         """The rows whose indexed column `key` holds one of `values`, which must be distinct."""
         return self.select(lambda segment: segment.rows_where(key, values), columns)
@@ -43,7 +45,7 @@ class StoredTable:
     def all(self, columns: Columns = None) -> pa.Table:
         if self.delta is None:
             return self._gather([(self.base, None)], columns)
-        return self._gather([(self.base, np.flatnonzero(self._visible[self.base.owners])), (self.delta, None)], columns)
+        return self._gather([(self.base, self.base.rows_of_owners(self._visible)), (self.delta, None)], columns)
 
     def live(self, segment: Segment, rows: Rows) -> Rows:
         """Those of a segment's `rows` that are not shadowed."""
@@ -64,7 +66,7 @@ class StoredTable:
     @cached_property
     def _visible(self) -> NDArray[np.bool_]:
         assert self.delta is not None
-        return np.logical_not(pc.is_in(self.base.paths, value_set=self.delta.paths).to_numpy(zero_copy_only=False))
+        return ~self.base.owned_by(self.delta.paths)
 
     def _gather(self, parts: Sequence[tuple[Segment, Rows | None]], columns: Columns) -> pa.Table:
         names = list(columns or self.layout.schema.names)

@@ -1,0 +1,47 @@
+"""Content-addressed tables, such as facts: rows that follow from (content_id, language) and belong to no path."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+
+ContentKey = tuple[str, str]
+
+
+def content_keys(rows: pa.Table) -> list[ContentKey]:
+    return list(zip(rows["content_id"].to_pylist(), rows["language"].to_pylist(), strict=True))
+
+
+def write_plain(file: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    """Write tables to one Arrow IPC file as they come."""
+    with pa.OSFile(str(file), "wb") as sink, pa.ipc.new_file(sink, schema) as writer:
+        for table in tables:
+            writer.write_table(table)
+
+
+def map_plain(files: Sequence[Path]) -> pa.Table:
+    """The rows of some Arrow IPC files, without a copy. They stay readable after the files are deleted."""
+    tables = []
+    for file in files:
+        with pa.memory_map(str(file)) as source:
+            tables.append(pa.ipc.open_file(source).read_all())
+    return pa.concat_tables(tables)
+
+
+class ContentPart:
+    """One immutable file of a content-addressed table. Only writers read it, so it is decoded on first use."""
+
+    def __init__(self, file: Path) -> None:
+        with pa.memory_map(str(file)) as source:
+            self._buffer = source.read_buffer()
+        self.file = file
+
+    @cached_property
+    def rows(self) -> pa.Table:
+        return pa.ipc.open_file(self._buffer).read_all()
+
+    @cached_property
+    def failures(self) -> dict[ContentKey, str | None]:
+        """Every key that the part holds, with why its stage failed on it."""
+        return dict(zip(content_keys(self.rows), self.rows["failure"].to_pylist(), strict=True))

@@ -1,0 +1,77 @@
+"""The one small file that says which segments make up an index. Renaming a new one into place publishes it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+MANIFEST = "manifest.json"
+SEGMENTS = "segments"
+
+
+class StoredFile(msgspec.Struct, frozen=True):
+    name: str
+    size: int
+    mtime_ns: int
+    checksum: str
+
+
+class StageRun(msgspec.Struct, frozen=True):
+    name: str
+    rows: int  # paths or contents that it worked on
+    ms: float  # from its first batch to its last; stages overlap
+
+
+class Run(msgspec.Struct, frozen=True):
+    started_at: float  # seconds since the epoch
+    pipeline: str
+    executor: str
+    ms: float
+    changed: int  # files added or changed
+    removed: int
+    stages: tuple[StageRun, ...]
+    seeded_from: str | None = None  # the working tree whose index this one started from
+
+
+class Recipe(msgspec.Struct, frozen=True):
+    """What, besides the files, decided the content of an index."""
+
+    code: str
+    stages: dict[str, str]
+    selection: str
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format: str
+    root: str
+    generation: int
+    created_at: float  # seconds since the epoch
+    build_ms: float  # of the scan that made the index from nothing
+    recipe: Recipe
+    tables: dict[str, tuple[StoredFile, ...]]  # a base, then perhaps a delta
+    contents: dict[str, tuple[StoredFile, ...]]  # content-addressed tables, oldest part first
+    runs: tuple[Run, ...]  # the latest, oldest first
+
+    def stored_files(self) -> Iterator[StoredFile]:
+        for files in (*self.tables.values(), *self.contents.values()):
+            yield from files
+
+
+def manifest_bytes(folder: Path) -> bytes:
+    """Empty where there is no index."""
+    try:
+        with open(f"{folder}/{MANIFEST}", "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def decode_manifest(data: bytes) -> Manifest | None:
+    try:
+        return msgspec.json.decode(data, type=Manifest)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    return decode_manifest(manifest_bytes(folder))
