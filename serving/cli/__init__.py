@@ -1,0 +1,29 @@
+"""The `repolake` command. Nothing outside this folder knows the terminal."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from repolake.catalog.errors import RepolakeError, UsageError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status 0 with an answer, 1 on failure, 2 on wrong usage."""
+    from repolake.serving.cli.parser import parse
+    from repolake.serving.cli.terminal import complain
+
+    # numpy would start a thread for each core, for linear algebra that nothing here does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        options = parse(sys.argv[1:] if argv is None else argv)
+        status: int = options.run(options) or 0
+        return status
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (RepolakeError, OSError) as error:
+        complain(str(error))
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 130

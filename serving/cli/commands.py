@@ -1,0 +1,159 @@
+"""What each command does. Each imports what it needs, so that none pays for another."""
+
+import os
+import sys
+from argparse import Namespace
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from repolake.catalog.errors import UsageError
+from repolake.catalog.home import existing_folder, find_root, index_folder, printable
+from repolake.catalog.settings import explain_settings, load_settings
+from repolake.serving.cli.terminal import as_flag, complain, show, tell
+from repolake.serving.operations.status import duration, scan_answer
+from repolake.serving.render import notice_line, to_json
+from repolake.serving.session import Session, ask
+
+
+def answer(options: Namespace) -> int:
+    """Run an operation of the registry."""
+    given = {name: getattr(options, name) for name in options.operation.arguments if name in options}
+    if options.json:
+        given["format"] = "json"
+    is_export = "csv" in options or "parquet" in options
+    if is_export and (shaping := given.keys() & {"format", "max_tokens"}):
+        raise UsageError(f"{as_flag(min(shaping), 'true')} does not go with --csv or --parquet")
+    session = _session(options, "check")
+    with closing(session.live):
+        reply = ask(session, options.operation, given)
+    if reply.notice and not reply.is_json:
+        tell(notice_line(reply.notice))
+        reply = replace(reply, notice=None)
+    if reply.failed:
+        complain(reply.answer.headline)
+        if reply.is_json:
+            show(reply.render())
+    elif is_export and reply.answer.page:
+        from repolake.serving.cli.export import export
+
+        export(reply.answer.page, getattr(options, "parquet", None))
+    else:
+        show(reply.render(as_flag))
+    return int(reply.failed)
+
+
+def scan(options: Namespace) -> None:
+    from repolake.pipelines.scan import scan as run_scan
+    from repolake.serving.cli.progress import progress_bars
+
+    if options.path and options.root and existing_folder(options.path) != existing_folder(options.root):
+        raise UsageError("PATH and --root name different folders")
+    root = existing_folder(options.path) if options.path else _root(options)
+    settings = load_settings(root, _flags(options) | _given(executor=options.executor, ray_address=options.ray_address))
+    with progress_bars() as on_progress:
+        report = run_scan(root, settings, pipeline=options.pipeline, rebuild=options.rebuild, on_progress=on_progress)
+    if options.json:
+        show(to_json(report))
+        return
+    seed = f", starting from the index of {report.seeded_from}" if report.seeded_from else ""
+    show(f"{report.root}: pipeline {report.pipeline} on the {report.executor} executor{seed}")
+    show(scan_answer(report).headline)
+    for stage in report.stages:
+        show(f"  {stage.name:<10}{stage.rows:>10,}{duration(stage.ms):>10}")
+
+
+def watch(options: Namespace) -> None:
+    import signal
+    from contextlib import suppress
+
+    from repolake.pipelines.watch import watch as run_watch
+
+    root = _root(options)
+    settings = load_settings(root, _flags(options))
+    tell(f"watching {printable(root)}; Ctrl-C stops")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        run_watch(
+            root, settings, lambda report: show(to_json(report) if options.json else scan_answer(report).headline)
+        )
+
+
+def serve(options: Namespace) -> None:
+    import gc
+
+    session = replace(_session(options, "poll" if options.no_watch else "watch"), limited=True)
+    # The SDK makes a great many objects as it loads, none of them garbage.
+    gc.disable()
+    from repolake.serving.mcp.server import serve as run_server
+
+    gc.freeze()
+    gc.enable()
+    run_server(session, each_alone=options.tools == "all")
+    # A normal exit would wait for calls that nobody is left to hear.
+    sys.stderr.flush()
+    os._exit(0)
+
+
+def config(options: Namespace) -> None:
+    rows = explain_settings(_root(options), _flags(options))
+    lines = [(f"{row.name} = {to_json(row.value)}", row.origin) for row in rows]
+    width = max(len(setting) for setting, _ in lines)
+    _show_list(options, [row._asdict() for row in rows], [f"{each:<{width}}  # {origin}" for each, origin in lines])
+
+
+def list_pipelines(options: Namespace) -> None:
+    from repolake.pipelines.dag import load_pipeline, pipeline_names
+
+    items = [{"name": each.name, "description": each.description} for each in map(load_pipeline, pipeline_names())]
+    _show_list(options, items, [f"{item['name']:<10}{item['description']}" for item in items])
+
+
+def show_pipeline(options: Namespace) -> None:
+    from repolake.pipelines.dag import as_mermaid, as_text, load_pipeline
+
+    show((as_mermaid if options.mermaid else as_text)(load_pipeline(options.name)).rstrip("\n"))
+
+
+def list_runs(options: Namespace) -> None:
+    from datetime import datetime
+
+    from repolake.catalog.manifest import read_manifest
+
+    manifest = read_manifest(index_folder(_root(options)))
+    runs = manifest.runs[::-1] if manifest else ()
+    lines = [
+        f"{datetime.fromtimestamp(run.started_at):%Y-%m-%d %H:%M:%S} {run.pipeline} ({run.executor}): "
+        f"{run.changed:,} changed, {run.removed:,} removed, in {duration(run.ms)}; "
+        + ", ".join(f"{stage.name} {duration(stage.ms)}" for stage in run.stages)
+        for run in runs
+    ]
+    _show_list(options, list(runs), lines or ["this repository has not been scanned"])
+
+
+def _show_list(options: Namespace, items: list[Any], lines: list[str]) -> None:
+    show(to_json({"items": items, "total": len(items)}) if options.json else "\n".join(lines))
+
+
+def _session(options: Namespace, mode: Literal["check", "watch", "poll"]) -> Session:
+    from repolake.pipelines.live import LiveIndex
+
+    root = _root(options)
+    settings = load_settings(root, _flags(options))
+    return Session(root, settings, LiveIndex(root, settings, "frozen" if options.no_refresh else mode))
+
+
+def _root(options: Namespace) -> Path:
+    return find_root() if options.root is None else existing_folder(options.root)
+
+
+def _flags(options: Namespace) -> dict[str, Any]:
+    for assignment in options.set:
+        if "=" not in assignment:
+            raise UsageError(f"--set takes NAME=VALUE, not {assignment!r}")
+    return dict(assignment.split("=", 1) for assignment in options.set)
+
+
+def _given(**flags: str | None) -> dict[str, str]:
+    return {name: value for name, value in flags.items() if value is not None}

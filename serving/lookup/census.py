@@ -1,0 +1,53 @@
+"""Counts over a whole snapshot."""
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from repolake.catalog.snapshot import Snapshot
+from repolake.serving.answer import Item
+from repolake.serving.lookup.derived import derived
+
+
+class Census(msgspec.Struct, frozen=True):
+    """`problems` are the files that failed, and those that cost edges, such as a broken manifest."""
+
+    files: int
+    symbols: int
+    refs: int
+    files_by_status: dict[str, int]
+    refs_by_confidence: dict[str, int]
+    skipped_by_reason: dict[str, int]
+    problems: list[Item]
+
+
+@derived
+def take_census(snapshot: Snapshot) -> Census:
+    files = snapshot.files.all(["path", "reason", "status"])
+    failed = files.filter(pc.equal(files["status"], "failed")).select(["path", "reason"])
+    problems = failed.rename_columns(["path", "message"]).to_pylist() + snapshot.problems.all().to_pylist()
+    return Census(
+        files=files.num_rows,
+        symbols=snapshot.symbols.count,
+        refs=snapshot.refs.count,
+        files_by_status=_tally(files["status"]),
+        refs_by_confidence=_tally(snapshot.refs.all(["confidence"])["confidence"]),
+        skipped_by_reason=_tally(files["reason"].filter(pc.equal(files["status"], "skipped"))),
+        problems=sorted(problems, key=lambda problem: (problem["path"], problem["message"])),
+    )
+
+
+def files_by_language(snapshot: Snapshot) -> dict[str, int]:
+    return _tally(snapshot.files.all(["language"])["language"])
+
+
+def files_by_folder(snapshot: Snapshot) -> dict[str, int]:
+    """By top-level folder; files beside those count under `./`."""
+    folders = pc.extract_regex(snapshot.files.all(["path"])["path"], r"^(?P<folder>[^/]*/)")
+    return _tally(pc.struct_field(folders, "folder").fill_null("./"))
+
+
+def _tally(values: pa.ChunkedArray) -> dict[str, int]:
+    """Largest first. Nulls are left out."""
+    counts = ((each["values"], each["counts"]) for each in pc.value_counts(values).to_pylist() if each["values"])
+    return dict(sorted(counts, key=lambda entry: (-entry[1], entry[0])))

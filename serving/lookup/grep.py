@@ -1,0 +1,112 @@
+"""Regex search over the stored text. Whole blocks are tested first, and only those that match are split into lines."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from repolake.catalog.errors import UsageError
+from repolake.catalog.segment import Rows, Segment
+from repolake.catalog.snapshot import Snapshot
+from repolake.serving.answer import Item, clipped
+from repolake.serving.lookup.derived import derived
+from repolake.serving.lookup.source import LINE_WIDTH, lines_of
+from repolake.serving.lookup.symbols import innermost, symbols_in
+
+# These mean in a block something else than in a line, so a pattern with one is tried on every line.
+_NEEDS_LINES = re.compile(r"\\[Az]|\(\?\w*-\w*m")
+
+
+@dataclass(frozen=True)
+class Matches:
+    items: list[Item]
+    total: int
+    files: int
+
+
+@derived
+def _blocks_of(segment: Segment) -> pl.Series:
+    return pl.Series(segment.column("text"))
+
+
+def grep(
+    snapshot: Snapshot,
+    pattern: str,
+    *,
+    literal: bool,
+    ignore_case: bool,
+    scope: pa.Array | None,
+    limit: int,
+    offset: int,
+) -> Matches:
+    """A page of the matching lines in order of place, with true totals."""
+    regex = _checked(pl.escape_regex(pattern) if literal else pattern)
+    regex = f"(?mi){regex}" if ignore_case else f"(?m){regex}"
+    first: list[tuple[str, int, int, str]] = []
+    total = files = 0
+    for segment in snapshot.texts.segments:
+        rows = snapshot.texts.live(segment, _matching_blocks(segment, regex, scope))
+        if not len(rows):
+            continue
+        blocks = _blocks_of(segment).gather(rows).str.strip_suffix("\n").str.split("\n")
+        lines = blocks.explode()
+        hits = lines.str.contains(regex).arg_true().to_numpy().astype(np.intp)
+        sizes = blocks.list.len().to_numpy().astype(np.intp)
+        starts = sizes.cumsum() - sizes
+        block_of_hit = starts.searchsorted(hits, "right") - 1
+        owners = segment.owners[rows[block_of_hit]]
+        total += len(hits)
+        files += int(np.count_nonzero(np.diff(owners, prepend=-1)))
+        hits, block_of_hit = hits[: offset + limit], block_of_hit[: offset + limit]
+        places = segment.take(rows[block_of_hit], ["path", "line"])
+        numbers = places["line"].to_numpy() + hits - starts[block_of_hit]
+        texts = lines.gather(hits)
+        first += zip(places["path"].to_pylist(), numbers.tolist(), texts.str.find(regex), texts, strict=True)
+    return Matches(_items(snapshot, sorted(first)[offset : offset + limit]), total, files)
+
+
+def add_context(snapshot: Snapshot, items: list[Item], reach: int) -> None:
+    """Give each item the `reach` lines `before` and `after` it."""
+    files = {path: lines_of(snapshot.text_of(path) or "") for path in {item["path"] for item in items}}
+    for item in items:
+        lines, at = files[item["path"]], item["line"] - 1
+        item["before"] = [clipped(line, LINE_WIDTH) for line in lines[max(at - reach, 0) : at]]
+        item["after"] = [clipped(line, LINE_WIDTH) for line in lines[at + 1 : at + 1 + reach]]
+
+
+def _checked(regex: str) -> str:
+    try:
+        pl.Series([""]).str.contains(regex)
+    except pl.exceptions.ComputeError as error:
+        cause = re.search(r"^error: (.*)", str(error), re.MULTILINE)
+        reason = cause[1] if cause else str(error).splitlines()[0]
+        raise UsageError(f"bad regex: {reason} (set literal to search for the text as it is)") from None
+    if "\n" in regex:
+        raise UsageError("the pattern holds a line break, and lines are matched one at a time")
+    return regex
+
+
+def _matching_blocks(segment: Segment, regex: str, scope: pa.Array | None) -> Rows:
+    blocks = _blocks_of(segment)
+    rows: Rows = np.arange(len(segment))
+    if scope is not None:
+        rows = rows[segment.owned_by(scope)[segment.owners]]
+        blocks = blocks.gather(rows)
+    if _NEEDS_LINES.search(regex):
+        return rows
+    matching: Rows = rows[blocks.str.contains(regex).arg_true().to_numpy()]
+    return matching
+
+
+def _items(snapshot: Snapshot, page: list[tuple[str, int, int, str]]) -> list[Item]:
+    symbols = {path: symbols_in(snapshot, path) for path in {hit[0] for hit in page}}
+    items = []
+    for path, line, byte, text in page:
+        column = len(text.encode()[:byte].decode())
+        around = innermost(symbols[path], line)
+        enclosing = around.qualified_name if around else None
+        content = clipped(text, LINE_WIDTH, column)
+        items.append({"path": path, "line": line, "col": column + 1, "enclosing": enclosing, "content": content})
+    return items

@@ -1,0 +1,122 @@
+"""The places that refer to a symbol. Indexes narrow the references, and one DuckDB statement ranks and counts them."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from repolake.catalog.schemas import name_key
+from repolake.catalog.segment import Rows, Segment
+from repolake.catalog.snapshot import Snapshot
+from repolake.serving.answer import Item
+from repolake.serving.lookup.routes import Route
+from repolake.serving.lookup.symbols import qualified_names
+from repolake.serving.sql.engine import query_slice
+
+_COLUMNS = ("path", "line", "col", "name", "kind", "receiver", "source_id", "target_id", "confidence")
+
+# A row for each tier, best first: its size, and its first rows in order of place.
+_TIERS = """
+    SELECT confidence = 'unresolved' AS is_unresolved,
+           is_indirect,
+           confidence = 'likely' OR is_doubtful AS is_likely,
+           count(*),
+           min_by(position, (path, line, col), $depth)
+    FROM slice
+    WHERE is_admitted AND (kind = 'call' OR NOT $calls_only)
+    GROUP BY ALL
+    ORDER BY is_unresolved, is_indirect, is_likely
+"""
+_DEEPEST_MIN_BY = 999_999
+
+
+@dataclass(frozen=True)
+class Sites:
+    """`counts` has `exact` and `likely` for direct sites, `indirect`, and `unresolved` whether listed or not."""
+
+    items: list[Item]
+    total: int
+    counts: Counter[str]
+
+
+def find_sites(
+    snapshot: Snapshot,
+    routes: Sequence[Route],
+    names: Collection[str],
+    *,
+    calls_only: bool,
+    include_unresolved: bool,
+    scope: pa.Array | None,
+    limit: int,
+    offset: int,
+) -> Sites:
+    """A page of the references that take one of `routes`, then of the unresolved ones that bear one of `names`."""
+    by_target = {route.target.id: route for route in routes}
+
+    def narrow(segment: Segment) -> Rows:
+        rows = np.concatenate([segment.rows_where("target_id", list(by_target)), unresolved_rows(segment, names)])
+        return rows if scope is None else rows[segment.owned_by(scope)[segment.owners[rows]]]
+
+    refs = snapshot.refs.select(narrow, _COLUMNS)
+    depth = min(offset + limit, refs.num_rows, _DEEPEST_MIN_BY)
+    tiers = query_slice(_TIERS, _marked(refs, routes), depth=depth, calls_only=calls_only) if depth else []
+    counts: Counter[str] = Counter()
+    positions: list[int] = []
+    for is_unresolved, is_indirect, is_likely, size, first in tiers:
+        tier = "unresolved" if is_unresolved else "indirect" if is_indirect else "likely" if is_likely else "exact"
+        counts[tier] += size
+        if include_unresolved or not is_unresolved:
+            positions += first
+    total = counts.total() - (0 if include_unresolved else counts["unresolved"])
+    page = refs.take(np.array(positions[offset : offset + limit], np.int64))
+    return Sites(_items(snapshot, page, by_target), total, counts)
+
+
+def count_unresolved(snapshot: Snapshot, names: Collection[str], kind: str | None = None) -> int:
+    kinds = snapshot.refs.select(lambda segment: unresolved_rows(segment, names), ["kind"])["kind"].to_pylist()
+    return len(kinds) if kind is None else int(kinds.count(kind))
+
+
+def unresolved_rows(segment: Segment, names: Collection[str]) -> Rows:
+    """The rows of a segment of `refs` that bear one of `names` and could not be resolved."""
+    rows: Rows = segment.rows_where("name_key", list({name_key(name) for name in names}))
+    confidence = segment.column("confidence")
+    labels = confidence.dictionary.to_pylist()
+    if "unresolved" not in labels:
+        return rows[:0]
+    rows = rows[confidence.indices.to_numpy()[rows] == labels.index("unresolved")]
+    if not len(rows):
+        return rows
+    is_namesake = pc.is_in(segment.column("name").take(rows), value_set=pa.array(names, pa.string()))
+    return rows.compress(is_namesake.to_numpy(zero_copy_only=False))
+
+
+def _marked(refs: pa.Table, routes: Sequence[Route]) -> pa.Table:
+    """What the statement needs of each reference, with what its route says about it."""
+    is_admitted = np.ones(refs.num_rows, np.bool_)
+    is_indirect = is_doubtful = ~is_admitted
+    if special := {route.target.id: route for route in routes if route.indirect or route.calls_only}:
+        targets = refs["target_id"].fill_null(0).to_numpy()
+        is_indirect = np.isin(targets, [key for key, route in special.items() if route.indirect])
+        is_doubtful = np.isin(targets, [key for key, route in special.items() if route.confidence != "exact"])
+        checked = np.isin(targets, list(special)).nonzero()[0]
+        sites = zip(*refs.select(["target_id", "kind", "receiver"]).take(checked).to_pydict().values(), strict=True)
+        is_admitted[checked] = [special[target].admits(kind, receiver) for target, kind, receiver in sites]
+    own = {name: refs[name] for name in ("path", "line", "col", "kind", "confidence")}
+    marks = {"is_admitted": is_admitted, "is_indirect": is_indirect, "is_doubtful": is_doubtful}
+    return pa.table({"position": np.arange(refs.num_rows), **own, **marks})
+
+
+def _items(snapshot: Snapshot, page: pa.Table, routes: dict[int, Route]) -> list[Item]:
+    items: list[Item] = page.to_pylist()
+    enclosing = qualified_names(snapshot, (item["source_id"] for item in items))
+    for item in items:
+        route = routes.get(item.pop("target_id"))
+        item["enclosing"] = enclosing.get(item.pop("source_id"))
+        item["via"] = route.target.qualified_name if route and route.indirect else None
+        if route and route.confidence != "exact":
+            item["confidence"] = "likely"
+    return items

@@ -1,0 +1,16 @@
+"""Pays in the background what a server's first calls would otherwise pay: imports and derived data."""
+
+from contextlib import suppress
+
+from repolake.catalog.errors import RepolakeError
+from repolake.pipelines.live import LiveIndex
+from repolake.serving.lookup import addresses, coverage, grep, names, sites  # noqa: F401
+
+
+def warm_up(live: LiveIndex) -> None:
+    # A failure to load is reported to the first call that needs the index.
+    with suppress(RepolakeError):
+        snapshot, _ = live.current()
+        if snapshot is not None:
+            names.search_names(snapshot, "_", None, None, limit=1, offset=0)
+            coverage.gaps_in(snapshot)

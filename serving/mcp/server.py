@@ -1,0 +1,126 @@
+"""`repolake serve`: the registry over MCP's standard input and output."""
+
+import asyncio
+import gc
+import logging
+import signal
+import threading
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from repolake.catalog.errors import RepolakeError, UsageError
+from repolake.serving.answer import clipped
+from repolake.serving.arguments import suggest
+from repolake.serving.mcp.stdio import Wire
+from repolake.serving.mcp.tools import DEFAULT_MAX_TOKENS, Tool, list_tools
+from repolake.serving.session import Session, ask
+from repolake.serving.version import version
+
+INSTRUCTIONS = """\
+repolake knows this repository's symbols, references and text, and follows edits by itself.
+- Outline a file before you read it, then expand only the symbols that you need.
+- search_symbols finds a definition, find_callers and find_references its uses. Use workspace_grep for other text.
+- A symbol is name, Class.method, path::name or path:line. An ambiguous one returns the candidates.
+- Rows are proved unless marked likely. Answers count what was cut or unresolved; go on with offset.
+- A first line in brackets is a notice about the index. Ask again if it says retry.
+- sql answers counts and rankings; schema=true lists its views."""
+
+_START_WITHOUT_CLIENT_S = 0.3
+_LAST_ANSWERS_S = 1.0
+
+_log = logging.getLogger(__name__)
+
+
+def serve(session: Session, each_alone: bool) -> None:
+    """Return when the client has gone or a signal has come. Calls that are still running are left behind."""
+    try:
+        asyncio.run(_serve(session, list_tools(each_alone)))
+    except* (asyncio.CancelledError, ConnectionError):
+        pass
+    finally:
+        session.live.close()
+
+
+async def _serve(session: Session, tools: Mapping[str, Tool]) -> None:
+    loop = asyncio.get_running_loop()
+    # Every call runs on a thread: any of them may wait for a rescan, and must not hold up the others meanwhile.
+    threads = ThreadPoolExecutor(max_workers=64, thread_name_prefix="call")
+    running: set[asyncio.Future[types.CallToolResult]] = set()
+
+    @cache
+    def start_index() -> None:
+        """Put off until the handshake is answered, which loading would otherwise compete with."""
+        session.live.start()
+        threading.Thread(target=_warm_up, args=[session], name="warm-up", daemon=True).start()
+
+    async def on_list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.definition()) for tool in tools.values()])
+
+    async def on_call_tool(_: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
+        start_index()
+        result = loop.run_in_executor(threads, _call, session, tools, params.name, params.arguments or {})
+        running.add(result)
+        try:
+            return await result
+        finally:
+            running.discard(result)
+
+    async def finish_calls() -> None:
+        """A client may close its input straight after a request, and still read the answer."""
+        await asyncio.sleep(0.01)
+        if running:
+            await asyncio.wait(running, timeout=_LAST_ANSWERS_S)
+            await asyncio.sleep(0.01)
+
+    server = Server(
+        "repolake", version=version(), instructions=INSTRUCTIONS, on_list_tools=on_list_tools, on_call_tool=on_call_tool
+    )
+    # The SDK's one default is tracing, which has no exporter here and costs time on each call.
+    server.middleware.clear()
+    task = asyncio.current_task()
+    assert task is not None
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        loop.add_signal_handler(number, task.cancel)
+    loop.call_later(_START_WITHOUT_CLIENT_S, start_index)
+    wire: Any = Wire(on_write=start_index, before_end=finish_calls)
+    async with stdio_server(wire, wire) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _call(session: Session, tools: Mapping[str, Tool], name: str, given: Mapping[str, Any]) -> types.CallToolResult:
+    try:
+        if name not in tools:
+            raise UsageError(f"there is no tool {name!r}; {_where_is(name, tools)}")
+        operation, arguments = tools[name].route(given)
+        if arguments.get("max_tokens") is None and arguments.get("limit") is None:
+            arguments["max_tokens"] = DEFAULT_MAX_TOKENS
+        reply = ask(session, operation, arguments)
+        text, failed = reply.render(), reply.failed
+    except RepolakeError as error:
+        text, failed = clipped(str(error), 1000), True
+    except Exception as error:
+        _log.exception("%s failed", name)
+        text, failed = clipped(f"internal error in {name}: {error!r}", 1000), True
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+
+def _where_is(name: str, tools: Mapping[str, Tool]) -> str:
+    for tool in tools.values():
+        if any(operation.name == name for operation in tool.operations):
+            return f"it is an action of the tool {tool.name!r}"
+    return suggest(name, tools)
+
+
+def _warm_up(session: Session) -> None:
+    from repolake.serving.lookup.warm_up import warm_up
+
+    # Loaded modules stay for good, so the collector need never walk them in the middle of a call.
+    gc.freeze()
+    warm_up(session.live)

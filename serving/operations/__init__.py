@@ -1,0 +1,1 @@
+"""The declared operations: their arguments, and the wording of their answers."""

@@ -1,0 +1,74 @@
+"""The `sql` operation."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from repolake.catalog.errors import UsageError
+from repolake.serving.answer import Answer, Item, Page, counted
+from repolake.serving.arguments import EVERYTHING, Limit, Offset
+from repolake.serving.registry import operation
+from repolake.serving.render import to_json
+from repolake.serving.session import Call
+
+_AGENT_ROWS = 100
+_WIDEST_PADDING = 60
+_ESCAPES = str.maketrans({"\n": "\\n", "\r": "\\r", "\t": "\\t"})
+_SCHEMA = """
+    SELECT table_name AS view, column_name AS name, data_type AS type
+    FROM information_schema.columns
+    WHERE table_schema = 'main'
+    ORDER BY table_name, ordinal_position
+"""
+
+
+@operation(starred=True, positional="query")
+def sql(
+    call: Call,
+    query: Annotated[str, Meta(description="One SELECT in DuckDB's dialect")] | None = None,
+    schema: Annotated[bool, Meta(description="List the views and their columns instead")] = False,
+    limit: Limit | None = None,
+    offset: Offset = 0,
+) -> Answer:
+    """Read-only SQL over the views files, symbols, refs, calls, imports, relations and runs. For questions that no
+    other operation answers: counts, rankings, joins."""
+    if schema == (query is not None):
+        raise UsageError("sql needs either the argument 'query' or 'schema'")
+    session, statement = call.session, _SCHEMA if query is None else query
+    limit = limit or (_AGENT_ROWS if session.limited and not schema else EVERYTHING)
+    if session.limited:
+        from repolake.serving.sql.sandbox import select_limited
+
+        found = select_limited(call.snapshot, session.settings, statement, limit, offset)
+    else:
+        from repolake.serving.sql.select import select
+        from repolake.serving.sql.views import open_views
+
+        with open_views(call.snapshot) as connection:
+            found = select(connection, statement, limit, offset, count_for_s=math.inf if limit == EVERYTHING else 5)
+    if schema:
+        return Answer("", page=Page(found.rows, found.total, offset, _draw_schema))
+    page = Page(found.rows, found.total, offset, lambda rows: _draw_table(found.rows.column_names, rows))
+    if found.were_counted:
+        return Answer(counted(found.total, "row"), page=page)
+    return Answer(f"at least {counted(found.total, 'row')}", {"total_is_lower_bound": True}, page)
+
+
+def _draw_table(columns: Sequence[str], rows: Sequence[Item]) -> Iterator[str]:
+    cells = [[_cell(value) for value in row] for row in (columns, *(row.values() for row in rows))]
+    widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*cells, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return "NULL"
+    return (to_json(value) if isinstance(value, bool | list | dict) else str(value)).translate(_ESCAPES)
+
+
+def _draw_schema(columns: Sequence[Item]) -> Iterator[str]:
+    for view, own in groupby(columns, key=lambda column: column["view"]):
+        yield f"{view}({', '.join(' '.join([column['name'], column['type'].lower()]) for column in own)})"

@@ -1,0 +1,100 @@
+"""Runs operations against one repository, for whichever interface asks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from repolake.catalog.errors import RepolakeError, UsageError
+from repolake.serving.answer import AmbiguousSymbol, Answer, UnknownSymbol
+from repolake.serving.registry import Operation
+from repolake.serving.render import Spell, as_keyword, render_json, render_text
+
+if TYPE_CHECKING:
+    from repolake.catalog.settings import Settings
+    from repolake.catalog.snapshot import Snapshot
+    from repolake.pipelines.live import LiveIndex
+    from repolake.pipelines.reports import Notice
+
+_CANDIDATES_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Session:
+    """`limited` is set where the caller is an agent: SQL then runs under the limits in the settings."""
+
+    root: Path
+    settings: Settings
+    live: LiveIndex
+    limited: bool = False
+
+
+class NotReady(RepolakeError):
+    """There is no snapshot to answer from yet."""
+
+
+class Call:
+    """What an operation is given. It sees one snapshot throughout, and asks for none unless it reads it."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.notice: Notice | None = None
+
+    @cached_property
+    def _current(self) -> Snapshot | None:
+        snapshot, self.notice = self.session.live.current()
+        return snapshot
+
+    @property
+    def snapshot(self) -> Snapshot:
+        if self._current is None:
+            raise NotReady("the index is not ready")
+        return self._current
+
+
+@dataclass(frozen=True)
+class Reply:
+    """An answer with how it was asked for. A failed one has its reason as the headline."""
+
+    answer: Answer
+    notice: Notice | None
+    is_json: bool
+    max_tokens: int | None
+    failed: bool = False
+
+    def render(self, spell: Spell = as_keyword) -> str:
+        if self.is_json:
+            return render_json(self.answer, self.notice, self.max_tokens)
+        return render_text(self.answer, self.notice, self.max_tokens, spell)
+
+
+def ask(session: Session, operation: Operation, given: Mapping[str, Any]) -> Reply:
+    """Run an operation. Only a `UsageError` is raised: other failures are replies, since they too need the notice."""
+    arguments = operation.check(given)
+    is_json, max_tokens = arguments.pop("format", "text") == "json", arguments.pop("max_tokens", None)
+    call, failed = Call(session), False
+    try:
+        answer = operation.function(call, **arguments)
+    except NotReady:
+        answer = Answer("")
+    except AmbiguousSymbol as ambiguity:
+        answer = _candidates(ambiguity, arguments.get("limit", _CANDIDATES_SHOWN), arguments.get("offset", 0))
+    except UsageError:
+        raise
+    except RepolakeError as error:
+        nearest = {"nearest": error.nearest} if isinstance(error, UnknownSymbol) else {}
+        answer, failed = Answer(str(error), {"error": str(error), **nearest}), True
+    return Reply(answer, call.notice, is_json, max_tokens, failed)
+
+
+def _candidates(ambiguity: AmbiguousSymbol, limit: int, offset: int) -> Answer:
+    """Candidates are not `items`: a script must not take them for the rows that it asked for."""
+    total, shown = len(ambiguity.candidates), ambiguity.candidates[offset : offset + limit]
+    lines = [f"{ambiguity.address!r} names {total:,} symbols; ask again with one of:"]
+    lines += (f"  {each['symbol']} ({each['kind']}, line {each['line']})" for each in shown)
+    more = total - offset - len(shown)
+    notes = [f"… {more:,} more: qualify the name, or list them with search_symbols"] if more > 0 else []
+    return Answer("\n".join(lines), {"ambiguous": True, "total_candidates": total, "candidates": shown}, notes=notes)

@@ -1,0 +1,73 @@
+"""The documented views: stable names and columns over whatever the segments look like."""
+
+import duckdb
+import pyarrow as pa
+
+from repolake.catalog.snapshot import Snapshot
+from repolake.catalog.table import StoredTable
+from repolake.serving.sql.engine import connect
+
+# DuckDB scans the batches of a table in parallel.
+_BATCH_ROWS = 122_880
+
+# Stored tables lie in a schema of their own, so that SHOW TABLES lists the views alone.
+VIEWS = {
+    "files": "SELECT path, language, size, content_id, is_test, status, reason FROM stored.files",
+    "symbols": """
+        SELECT id, path, name, qualified_name, kind, line, end_line, signature, doc, parent_id,
+               col, start_line, exported, decorated, role
+        FROM stored.symbols
+    """,
+    "refs": "SELECT path, line, col, name, kind, source_id, target_id, confidence, receiver FROM stored.refs",
+    "calls": """
+        SELECT ref.path, ref.line, ref.name, source.qualified_name AS caller,
+               target.path AS target_path, target.line AS target_line, target.name AS target_name,
+               ref.confidence, ref.col, ref.receiver, ref.source_id, ref.target_id
+        FROM stored.refs AS ref
+        LEFT JOIN stored.symbols AS source ON source.id = ref.source_id
+        LEFT JOIN stored.symbols AS target ON target.id = ref.target_id
+        WHERE ref.kind = 'call'
+    """,
+    "imports": "SELECT path, line, module, target_path FROM stored.imports",
+    "relations": "SELECT path, source_id, kind, target_id, confidence FROM stored.relations",
+    "runs": "SELECT * FROM stored.runs",
+}
+_STORED = ("files", "symbols", "refs", "imports", "relations")
+
+
+def open_views(snapshot: Snapshot, memory_mb: int | None = None) -> duckdb.DuckDBPyConnection:
+    """A connection that sees the views and nothing else, and whose settings cannot be changed."""
+    limits = {"memory_limit": f"{memory_mb}MiB"} if memory_mb else {}
+    connection = connect(python_enable_replacements=False, **limits)
+    connection.execute("SET enable_progress_bar = false; CREATE SCHEMA stored")
+    for name in _STORED:
+        _store(connection, name, snapshot.tables[name])
+    _expose(connection, "runs", snapshot.runs())
+    for name, select in VIEWS.items():
+        connection.execute(f"CREATE VIEW {name} AS {select}")
+    connection.execute("SET lock_configuration = true")
+    return connection
+
+
+def _store(connection: duckdb.DuckDBPyConnection, name: str, table: StoredTable) -> None:
+    """The mapped segments as they are, with no row copied: the delta shadows the base in SQL."""
+    columns = table.layout.schema.names
+    base, *deltas = (pa.table({each: segment.column(each) for each in columns}) for segment in table.segments)
+    if table.delta is None:
+        _expose(connection, name, base)
+        return
+    _expose(connection, f"{name}_base", base)
+    _expose(connection, f"{name}_delta", deltas[0])
+    _expose(connection, f"{name}_shadowed", pa.table({"path": table.delta.paths}))
+    connection.execute(f"""
+        CREATE VIEW stored.{name} AS
+        SELECT * FROM stored.{name}_base ANTI JOIN stored.{name}_shadowed USING (path)
+        UNION ALL SELECT * FROM stored.{name}_delta
+    """)
+
+
+def _expose(connection: duckdb.DuckDBPyConnection, name: str, rows: pa.Table) -> None:
+    batched = pa.Table.from_batches(rows.to_batches(_BATCH_ROWS), rows.schema)
+    connection.execute("USE stored")
+    connection.from_arrow(batched).create_view(name)
+    connection.execute("USE main")

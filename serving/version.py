@@ -1,0 +1,7 @@
+"""The installed version."""
+
+
+def version() -> str:
+    from importlib.metadata import version as installed
+
+    return installed("repolake")
