@@ -19,13 +19,13 @@ _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", 
 
 SymbolAddress = Annotated[str, Meta(min_length=1, description="name, Class.method, path::name or path:line")]
 FilePath = Annotated[str, Meta(min_length=1, description="Path relative to the repository root")]
-PathFilter = Annotated[str, Meta(description="Only this file, folder or glob (*.py, src/**/test_*)")]
+PathFilter = Annotated[str, Meta(description="Only this file, folder or glob")]
 Language = Annotated[str, Meta(description="Only files in this language, such as python")]
 IncludeContent = Annotated[bool, Meta(description="Add the source text of each row")]
-Limit = Annotated[int, Meta(ge=1, le=EVERYTHING, description="Most rows to return")]
-Offset = Annotated[int, Meta(ge=0, le=EVERYTHING, description="Rows to skip, to get the next page")]
-Format = Annotated[Literal["text", "json"], Meta(description="Form of the answer")]
-MaxTokens = Annotated[int, Meta(ge=25, description="Hard cap on the size of the answer")]
+Limit = Annotated[int, Meta(ge=1, le=EVERYTHING, description="Most rows")]
+Offset = Annotated[int, Meta(ge=0, le=EVERYTHING, description="Rows to skip")]
+Format = Annotated[Literal["text", "json"], Meta(description="text by default")]
+MaxTokens = Annotated[int, Meta(ge=25, description="Hard cap on the answer")]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,6 @@ class Argument:
             "description": self.description,
             "enum": list(self.choices) or None,
             "items": {"type": "string"} if self.python_type is list else None,
-            "minimum": self._meta.ge,
             "default": self.stated_default,
         }
         return {key: value for key, value in schema.items() if value is not None}
@@ -92,7 +91,7 @@ class Argument:
         return meta
 
 
-SHAPING = {"format": Argument("format", Format, "text"), "max_tokens": Argument("max_tokens", MaxTokens, None)}
+SHAPING = {"format": Argument("format", Format, None), "max_tokens": Argument("max_tokens", MaxTokens, None)}
 
 
 def arguments_of(function: Callable[..., Any]) -> dict[str, Argument]:

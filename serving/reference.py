@@ -22,7 +22,8 @@ required arguments are positional and the others are flags (`max_tokens` is `--m
 | Repository | `--root DIR`, else the git top level of the current folder, else that folder. A query builds the index \
 if there is none, and checks for changed files first unless `--no-refresh` is given. |
 | Paths | Relative to the root. `./x`, backslashes and absolute paths inside the root work; anything outside is \
-refused. Lines and columns count from 1. |
+refused. A glob has `*`, `**`, `?`, `[a-z]` and `{{a,b}}`; without a slash it matches at any depth. Lines \
+and columns count from 1. |
 | Symbols | `name`, `Class.method` (also `Class::method`, `Class#method`), `module.name`, `path::name` or \
 `path:line`. Overloads in one file are one symbol; `path:line` picks one of them. |
 | Several matches | The answer lists the candidates, each with an address that names it alone. JSON has \

@@ -1,8 +1,8 @@
 """The rows of `sql` as CSV or Parquet."""
 
 import csv
-import io
 import re
+from types import SimpleNamespace
 from typing import Any
 
 import pyarrow as pa
@@ -34,9 +34,10 @@ def export(page: Page, parquet_file: str | None) -> None:
 
 
 def _csv(rows: Any) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
-    return text.getvalue().removesuffix("\n")
+    """The writer keeps its CRLF line ends until here, because with others it leaves a lone CR unquoted."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows([_cell(value) for value in row] for row in rows)
+    return "\n".join(line.removesuffix("\r\n") for line in lines)
 
 
 def _cell(value: Any) -> Any:

@@ -103,8 +103,7 @@ def _matching_blocks(segment: Segment, regex: str, scope: pa.Array | None) -> Ro
 def _items(snapshot: Snapshot, page: list[tuple[str, int, int, str]]) -> list[Item]:
     symbols = {path: symbols_in(snapshot, path) for path in {hit[0] for hit in page}}
     items = []
-    for path, line, byte, text in page:
-        column = len(text.encode()[:byte].decode())
+    for path, line, column, text in page:
         around = innermost(symbols[path], line)
         enclosing = around.qualified_name if around else None
         content = clipped(text, LINE_WIDTH, column)

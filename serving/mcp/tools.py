@@ -11,6 +11,8 @@ from repolake.serving.registry import GROUPS, Operation, operations
 # The cap on an answer whose size the caller left open. Clients refuse results much larger than this.
 DEFAULT_MAX_TOKENS = 20_000
 
+_USUAL = (*SHAPING, "limit", "offset")
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -61,7 +63,7 @@ def list_tools(each_alone: bool = False) -> dict[str, Tool]:
 
 
 def _usage(operation: Operation) -> str:
-    own = (argument for argument in operation.arguments.values() if argument.name not in SHAPING)
+    own = (argument for argument in operation.arguments.values() if argument.name not in _USUAL)
     signature = ", ".join(argument.name + ("" if argument.required else "?") for argument in own)
     return f"{operation.name}({signature}): {operation.summary}"
 

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 from msgspec import Meta
 
+from repolake.catalog.home import printable
+from repolake.pipelines.reports import IndexState, Notice, ScanReport
 from repolake.serving.answer import Answer, counted
 from repolake.serving.registry import operation
 from repolake.serving.session import Call, NotReady
 
 if TYPE_CHECKING:
-    from repolake.pipelines.reports import IndexState, ScanReport
+    from repolake.catalog.snapshot import Snapshot
 
+_FIRST_BUILD_WAIT_S = 1.0
 _MOST_LISTED = 10
 _MOST_PROBLEMS = 100
 
@@ -21,12 +25,10 @@ _MOST_PROBLEMS = 100
 @operation(starred=True)
 def status(call: Call) -> Answer:
     """What is indexed, how fresh it is, and which files were skipped or have problems."""
-    from repolake.catalog.home import printable
 
     root = printable(call.session.root)
-    try:
-        snapshot = call.snapshot
-    except NotReady:
+    snapshot = _snapshot_soon(call)
+    if snapshot is None:
         state = call.session.live.state()
         return Answer(f"{root}\n{_freshness(state)}", {"root": root, **msgspec.to_builtins(state)})
     from repolake.serving.lookup.census import take_census
@@ -54,7 +56,6 @@ def status(call: Call) -> Answer:
 @operation()
 def repo_info(call: Call) -> Answer:
     """The repository's branch, commit, languages and main folders."""
-    from repolake.catalog.home import printable
     from repolake.serving.lookup.census import files_by_folder, files_by_language
     from repolake.serving.lookup.checkout import checkout_of
 
@@ -103,6 +104,20 @@ def duration(ms: float) -> str:
         if ms >= 2 * size:
             return f"{ms / size:.0f} {unit}"
     return f"{ms / 1000:.1f} s"
+
+
+def _snapshot_soon(call: Call) -> Snapshot | None:
+    """Other operations wait out a first build. `status` is how one follows that build, so it waits only a moment."""
+    deadline = time.monotonic() + _FIRST_BUILD_WAIT_S
+    while (state := call.session.live.state()).warming and state.indexing:
+        if time.monotonic() > deadline:
+            call.notice = Notice("building_index", "The index is being built.", retry=True)
+            return None
+        time.sleep(0.02)
+    try:
+        return call.snapshot
+    except NotReady:
+        return None
 
 
 def _freshness(state: IndexState) -> str:

@@ -1,0 +1,97 @@
+def test_callers_give_proved_sites_and_count_the_unresolved(shop):
+    assert shop.text("find_callers", symbol="slugify") == (
+        "4 calls of slugify (shop/text.py:4): 4 exact\n"
+        "shop/models.py\n  9 Model.save\n"
+        "shop/views.py\n  10,13 create\n"
+        "tests/test_text.py\n  5 test_slugify\n"
+        "1 unresolved call named slugify may also mean it: include_unresolved=true"
+    )
+
+
+def test_unresolved_sites_are_listed_last_on_request(shop):
+    found = shop.json("find_callers", symbol="slugify", include_unresolved=True, include_content=True, offset=4)
+    assert (found["total"], found["exact"], found["unresolved"]) == (5, 4, 1)
+    assert [(each["line"], each["confidence"], each["content"]) for each in found["items"]] == [
+        (17, "unresolved", "anything.slugify()")
+    ]
+
+
+def test_references_include_imports_and_take_a_path_filter(shop):
+    assert shop.rows("find_references", "line", "kind", symbol="slugify", path="tests") == [(1, "import"), (5, "call")]
+
+
+def test_an_override_shows_calls_through_its_base_but_not_through_super(shop):
+    assert shop.rows("find_callers", "path", "line", "via", symbol="Product.save") == [
+        ("shop/views.py", 11, None),
+        ("shop/views.py", 6, "Model.save"),
+    ]
+    assert "6 store (via Model.save)" in shop.text("find_callers", symbol="Product.save")
+
+
+def test_callers_of_a_constructor_are_the_constructions_that_run_it(shop):
+    assert shop.rows("find_callers", "path", "line", "via", symbol="Model.__init__") == [
+        ("shop/models.py", 19, None),
+        ("shop/views.py", 13, None),
+        ("shop/views.py", 10, "Product"),
+    ]
+    assert shop.rows("find_references", "line", symbol="Book.__init__") == [(12,)]
+
+
+def test_many_callers_come_in_pages_with_the_total_first(open_repo):
+    callers = {f"c{n}.py": "from hub import hub\n" + "hub()\n" * 100 for n in range(7)}
+    repo = open_repo({"hub.py": "def hub():\n    pass\n", **callers})
+    text = repo.text("find_callers", symbol="hub")
+    assert text.startswith("700 calls of hub") and text.endswith("650 more: offset=50")
+
+    repo.repo.write({"c0.py": callers["c0.py"] + "# now in the delta\n"})
+    pages = [repo.rows("find_callers", "path", "line", symbol="hub", limit=300, offset=n) for n in (0, 300, 600, 900)]
+    assert [row for page in pages for row in page] == [(path, line) for path in callers for line in range(2, 102)]
+    assert "past the end" in repo.text("find_callers", symbol="hub", offset=900)
+
+
+def test_sites_of_a_symbol_that_is_gone_can_still_be_found(open_repo):
+    repo = open_repo({"a.py": "def other():\n    pass\n", "b.py": "from a import gone\ngone()\n"})
+    assert "unresolved sites of that name" in repo.text("find_callers", symbol="gone")
+    assert repo.rows("find_callers", "path", "line", symbol="gone", include_unresolved=True) == [("b.py", 2)]
+
+
+def test_a_source_file_that_was_not_parsed_is_owned_up_to(open_repo):
+    repo = open_repo({"a.py": "def f():\n    pass\n", "big.py": "f()\n" * 1000}, max_file_mb=0.001)
+    assert repo.json("find_callers", symbol="f")["unparsed_files"] == 1
+    assert "1 source file not parsed" in repo.text("find_callers", symbol="f")
+
+
+def test_callees_name_their_definitions_and_what_has_none(shop):
+    found = shop.json("find_callees", symbol="slugify")
+    assert [(each["name"], each["line"], each["call_lines"]) for each in found["items"]] == [("clean", 12, [9])]
+    assert found["external"] == ["sub"]
+    assert shop.rows("find_callees", "name", symbol="Model") == [("slugify",)]
+
+
+def test_implementations_go_one_level_or_all(shop):
+    assert shop.rows("find_implementations", "name", symbol="Model") == [("Product",)]
+    assert "1 more further down: transitive=true" in shop.text("find_implementations", symbol="Model")
+    assert shop.rows("find_implementations", "name", "depth", symbol="Model", transitive=True) == [
+        ("Product", 1),
+        ("Book", 2),
+    ]
+    assert shop.rows("find_implementations", "qualified_name", symbol="Model.save") == [("Product.save",)]
+
+
+def test_definition_of_the_names_on_a_line(shop):
+    place = {"path": "shop/views.py", "line": 10}
+    assert shop.rows("find_definition", "name", **place) == [("Product",), ("slugify",)]
+    assert shop.rows("find_definition", "path", "line", **place, column=25) == [("shop/text.py", 4)]
+    assert shop.json("find_definition", path="shop/views.py", line=17)["unresolved"] == ["slugify"]
+    assert "has only 17 lines" in shop.text("find_definition", path="shop/views.py", line=99)
+
+
+def test_dependents_and_dependencies(shop):
+    assert shop.rows("dependents", "path", "line", path="shop/text.py") == [
+        ("shop/models.py", 1),
+        ("shop/views.py", 2),
+        ("tests/test_text.py", 1),
+    ]
+    assert shop.rows("dependents", "path", path="shop/") == [("tests/test_text.py",)]
+    assert shop.rows("dependencies", "path", path="shop/views.py") == [("shop/models.py",), ("shop/text.py",)]
+    assert shop.json("dependencies", path="shop/text.py") == {"items": [], "total": 0, "outside": ["re"]}

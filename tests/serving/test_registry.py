@@ -1,0 +1,59 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from repolake.catalog.errors import UsageError
+from repolake.serving.mcp.tools import list_tools
+from repolake.serving.registry import operations
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"symbol": "a", "limt": 3}, "no argument 'limt'; did you mean 'limit'"),
+        ({}, "needs the argument 'symbol'"),
+        ({"symbol": None}, "needs the argument 'symbol'"),
+        ({"symbol": 3}, "'symbol': Expected str, got int"),
+        ({"symbol": "a", "limit": "many"}, "'limit': Expected int"),
+        ({"symbol": "a", "limit": True}, "'limit': Expected int"),
+        ({"symbol": "a", "offset": -1}, "'offset': Expected int >= 0"),
+        ({"symbol": "a", "limit": 10**30}, "'limit'"),
+        ({"symbol": "a", "format": "xml"}, "'format' must be one of text, json"),
+        ({"symbol": "\ud800"}, "'symbol' is not valid Unicode"),
+        ({"symbol": "a" * 200_000}, "'symbol' is longer than"),
+    ],
+)
+def test_a_wrong_argument_is_named(arguments, message):
+    with pytest.raises(UsageError, match=message):
+        operations()["find_callers"].check(arguments)
+
+
+def test_listing_the_tools_loads_nothing_heavy():
+    code = """
+import sys
+from repolake.serving.mcp.tools import list_tools
+import repolake.serving.cli.parser, repolake.pipelines.live
+[tool.definition() for tool in list_tools().values()]
+print(sorted({"numpy", "pyarrow", "duckdb", "polars", "rich", "pydantic", "mcp"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("each_alone", [False, True])
+def test_tools_cover_each_operation_once_with_flat_schemas(each_alone):
+    tools = list_tools(each_alone).values()
+    assert sorted(operation.name for tool in tools for operation in tool.operations) == sorted(operations())
+    for tool in tools:
+        definition = tool.definition()
+        assert not any(word in json.dumps(definition) for word in ("$ref", "$defs", "anyOf", "oneOf", "allOf"))
+        assert all(each["type"] and each["description"] for each in definition["inputSchema"]["properties"].values())
+        reads = {operation.effect == "reads" for operation in tool.operations}
+        assert reads == {definition["annotations"]["readOnlyHint"]}
+
+
+def test_the_tool_list_is_small():
+    definitions = [tool.definition() for tool in list_tools().values()]
+    assert len(definitions) <= 26
+    assert len(json.dumps(definitions, separators=(",", ":"))) <= 24_000
