@@ -51,7 +51,7 @@ def index_folder(root: Path) -> Path:
     """Where the index of one working tree lives."""
     real = os.path.realpath(root)
     label = "".join(letter for letter in os.path.basename(real) if letter.isascii() and letter.isalnum())
-    return folders().indexes / f"{label[:32]}-{hashlib.sha256(os.fsencode(real)).hexdigest()[:16]}"
+    return folders().indexes / f"{label[:20]}-{hashlib.sha256(os.fsencode(real)).hexdigest()[:16]}"
 
 
 def printable(path: str | Path) -> str:

@@ -40,6 +40,10 @@ class Recipe(msgspec.Struct, frozen=True):
     stages: dict[str, str]
     selection: str
 
+    def runs_like(self, other: "Recipe") -> bool:
+        """Whether a file gives the same rows under both. Which files are selected may differ."""
+        return (self.code, self.stages) == (other.code, other.stages)
+
 
 class Manifest(msgspec.Struct, frozen=True):
     format: str

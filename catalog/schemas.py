@@ -24,8 +24,8 @@ class Layout:
     keys: tuple[str, ...] = ()
 
 
-# What the walk saw last time, to tell what has changed since. `kind` is file, folder, rule (it decides what is
-# ignored, and may lie outside the repository) or unread (listed by name only). The root folder's path is empty.
+# What the walk saw last time, to tell what has changed since. The root folder's path is empty. `kind` is file,
+# folder, closed (a folder not entered), unread (known by name only) or rule (it decides what is ignored).
 STAMPS = pa.schema({"path": pa.string(), "kind": pa.string(), "stamp": pa.int64()})
 
 # What differs from the stamps. A null `kind` says that the path is gone; a `reason`, that it is not to be read.

@@ -59,6 +59,14 @@ class Segment:
         start, stop = self.owners.searchsorted(np.array([owner, owner + 1], self.owners.dtype))
         return np.arange(start, stop)
 
+    def values_of(self, path: str) -> pa.RecordBatch | None:
+        """A path's rows without the columns that depend on the rest of the segment, to compare two segments by."""
+        rows = self.rows_of(path)
+        if rows is None:
+            return None
+        own = [name for name in self._batch.column_names if name != "path" and "." not in name]
+        return self._batch.select(own).slice(rows[0] if len(rows) else 0, len(rows))
+
     def owned_by(self, paths: pa.Array) -> NDArray[np.bool_]:
         """For each of the segment's paths, whether it is among `paths`."""
         found: NDArray[np.bool_] = pc.is_in(self.paths, value_set=paths).to_numpy(zero_copy_only=False)

@@ -88,6 +88,14 @@ class Snapshot:
         return file
 
 
+def open_snapshot(folder: Path, manifest: Manifest, previous: Snapshot | None = None) -> Snapshot | None:
+    """None if a file is missing, damaged or in another format."""
+    try:
+        return Snapshot(folder, manifest, previous) if manifest.format == FORMAT else None
+    except (_DamagedError, OSError, KeyError, ValueError):
+        return None
+
+
 class SnapshotReader:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -98,13 +106,14 @@ class SnapshotReader:
     def latest(self) -> Snapshot | None:
         """The published snapshot; None if there is none, or it is damaged or in another format."""
         with self._lock:
-            # Opening fails when a writer publishes and sweeps meanwhile. The manifest then differs on the next turn.
-            while (data := manifest_bytes(self.folder)) != self._seen:
-                self._snapshot = self._open(data)
-                self._seen = data
-                if self._snapshot:
-                    break
-            return self._snapshot
+            data = manifest_bytes(self.folder)
+            if self._snapshot and data == self._seen:
+                return self._snapshot
+            # Opening fails when a writer publishes and sweeps meanwhile; the manifest has then changed.
+            while (snapshot := self._open(data)) is None and (newer := manifest_bytes(self.folder)) != data:
+                data = newer
+            self._snapshot, self._seen = snapshot, data
+            return snapshot
 
     def latest_intact(self) -> Snapshot | None:
         """For writers, who build on the files themselves: these may have been harmed since they were mapped."""
@@ -118,9 +127,4 @@ class SnapshotReader:
 
     def _open(self, data: bytes) -> Snapshot | None:
         manifest = decode_manifest(data)
-        if manifest is None or manifest.format != FORMAT:
-            return None
-        try:
-            return Snapshot(self.folder, manifest, self._snapshot)
-        except (_DamagedError, OSError, KeyError, ValueError):
-            return None
+        return open_snapshot(self.folder, manifest, self._snapshot) if manifest else None

@@ -1,0 +1,134 @@
+"""Folding deltas into their bases and merging content parts, while scans go on.
+
+Each edit rewrites the deltas, so they must stay small. The new files are written aside without the write lock,
+which is taken only to swap them in.
+"""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from repolake.catalog.contents import ContentKey, content_keys, write_plain
+from repolake.catalog.draft import new_file, publish_manifest, sweep, write_table
+from repolake.catalog.integrity import seal
+from repolake.catalog.locks import hold, write_lock
+from repolake.catalog.manifest import SEGMENTS, StoredFile
+from repolake.catalog.segment import Segment
+from repolake.catalog.snapshot import Snapshot, SnapshotReader
+
+Files = tuple[StoredFile, ...]
+
+
+@dataclass(frozen=True)
+class Limits:
+    delta_bytes: int = 2**20  # or a 32nd of the base, so that a huge base is not rewritten for every few edits
+    content_parts: int = 8
+    unused_content_bytes: int = 16 * 2**20  # or as much as is in use: what makes going back to a branch cheap
+
+
+def is_due(snapshot: Snapshot, limits: Limits) -> bool:
+    manifest = snapshot.manifest
+    return any(_is_long(files, limits) for files in manifest.tables.values()) or any(
+        _first_to_merge(files, limits) is not None for files in manifest.contents.values()
+    )
+
+
+def compact(reader: SnapshotReader, limits: Limits) -> None:
+    """Does nothing if another process is at it."""
+    aside = reader.folder / "compacting"
+    with hold(reader.folder / "compact.lock", wait=False) as held:
+        if held is None or (snapshot := reader.latest_intact()) is None:
+            return
+        aside.mkdir(exist_ok=True)
+        try:
+            bases = {
+                name: write_table(aside, name, snapshot.tables[name].all())
+                for name, files in snapshot.manifest.tables.items()
+                if _is_long(files, limits)
+            }
+            merged = {
+                name: _merge(aside, snapshot, name, first, limits)
+                for name, files in snapshot.manifest.contents.items()
+                if (first := _first_to_merge(files, limits)) is not None
+            }
+            with write_lock(reader.folder):
+                if (bases or merged) and (latest := reader.latest_intact()):
+                    _swap(aside, snapshot, latest, bases, merged)
+        finally:
+            shutil.rmtree(aside, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class _Merged:
+    files: Files  # in place of all the parts that were there
+    dropped: set[ContentKey]
+
+
+def _is_long(files: Files, limits: Limits) -> bool:
+    return len(files) > 1 and files[1].size > max(limits.delta_bytes, files[0].size // 32)
+
+
+def _first_to_merge(files: Files, limits: Limits) -> int | None:
+    if sum(stored.size for stored in files[1:]) > max(4 * limits.delta_bytes, files[0].size // 2):
+        return 0
+    return 1 if len(files) > limits.content_parts else None
+
+
+def _merge(aside: Path, snapshot: Snapshot, name: str, first: int, limits: Limits) -> _Merged:
+    rows = pa.concat_tables([part.rows for part in snapshot.contents[name][first:]])
+    dropped: set[ContentKey] = set()
+    if first == 0:
+        used = _used_keys(snapshot)
+        in_use = np.array([key in used for key in content_keys(rows)], bool)
+        blobs = [column for column in rows.columns if pa.types.is_large_binary(column.type)]
+        sizes = sum((pc.binary_length(column).fill_null(0).to_numpy() for column in blobs), np.full(len(rows), 64))
+        newer_unused = np.cumsum((sizes * ~in_use)[::-1])[::-1]
+        keep = in_use | (newer_unused <= max(limits.unused_content_bytes, sizes[in_use].sum()))
+        dropped = set(content_keys(rows.filter(~keep)))
+        rows = rows.filter(keep)
+    file = new_file(aside, name)
+    write_plain(file, rows.schema, [rows.combine_chunks()])
+    return _Merged((*snapshot.manifest.contents[name][:first], seal(file)), dropped)
+
+
+def _used_keys(snapshot: Snapshot) -> set[ContentKey]:
+    return set(content_keys(snapshot.files.all(["content_id", "language"])))
+
+
+def _swap(
+    aside: Path, read: Snapshot, latest: Snapshot, bases: dict[str, StoredFile], merged: dict[str, _Merged]
+) -> None:
+    """Publish what was made from `read`, together with whatever scans have added since."""
+    tables, contents = dict(latest.manifest.tables), dict(latest.manifest.contents)
+    for name, base in bases.items():
+        if tables[name][0] == read.manifest.tables[name][0]:
+            tables[name] = (base, *_newer_delta(aside, name, read, latest))
+    for name, merge in merged.items():
+        before, now = read.manifest.contents[name], contents.get(name, ())
+        if now[: len(before)] == before and not (merge.dropped and merge.dropped & _used_keys(latest)):
+            contents[name] = merge.files + now[len(before) :]
+    for file in aside.iterdir():
+        file.rename(latest.folder / SEGMENTS / file.name)
+    generation = latest.manifest.generation + 1
+    manifest = msgspec.structs.replace(latest.manifest, generation=generation, tables=tables, contents=contents)
+    publish_manifest(latest.folder, manifest)
+    sweep(latest.folder)
+
+
+def _newer_delta(aside: Path, name: str, read: Snapshot, latest: Snapshot) -> Files:
+    """What the latest delta says that the folded one did not."""
+    folded, delta = read.tables[name].delta, latest.tables[name].delta
+    assert folded is not None and delta is not None
+    if folded.file == delta.file:
+        return ()
+    paths = pa.array([path for path in delta.paths.to_pylist() if not _same_rows(folded, delta, path)], pa.string())
+    return (write_table(aside, name, latest.tables[name].of_paths(paths), paths),)
+
+
+def _same_rows(first: Segment, second: Segment, path: str) -> bool:
+    return bool((rows := first.values_of(path)) is not None and rows.equals(second.values_of(path)))

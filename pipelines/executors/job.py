@@ -1,0 +1,37 @@
+"""What an executor is asked to do, and what it gives back."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from repolake.stages.stage import Stage
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# For each input of a corpus stage, the Arrow IPC files that hold the whole table.
+Inputs = tuple[tuple[Path, ...], ...]
+
+
+@dataclass(frozen=True)
+class Job:
+    stage: Stage
+    timeout_s: float
+    inputs: Inputs = ()
+
+
+@dataclass
+class Outcome:
+    outputs: list[dict[str, pa.Table]] = field(default_factory=list)
+    failures: dict[int, str] = field(default_factory=dict)  # row of the batch -> reason
+
+
+class Executor(Protocol):
+    name: str
+
+    def submit(self, job: Job, batch: pa.Table) -> Future[Outcome]: ...
+
+    def close(self) -> None: ...

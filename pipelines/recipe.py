@@ -1,0 +1,16 @@
+"""The version of the code that makes an index. An index made by any other is rebuilt."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+
+from repolake.stages.languages.fingerprint import fingerprint
+
+PIPELINES = Path(__file__).parent.parent / "configs" / "pipelines"
+
+
+@cache
+def code_version() -> str:
+    """Covers the shipped pipelines' stage versions without parsing them, which a query has no time for."""
+    declared = b"".join(file.read_bytes() for file in sorted(PIPELINES.glob("*.toml")))
+    return f"{fingerprint()}-{zlib.crc32(declared):08x}"

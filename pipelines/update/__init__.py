@@ -1,0 +1,1 @@
+"""One update of an index: plan what changed, run the stages on it, publish."""

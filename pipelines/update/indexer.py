@@ -1,0 +1,165 @@
+"""The only writer of an index. One object serves a single scan or, kept warm, all those of a long-running process."""
+
+import contextlib
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from repolake.catalog.draft import Draft, sweep
+from repolake.catalog.errors import RepolakeError
+from repolake.catalog.home import existing_folder, index_folder
+from repolake.catalog.locks import write_lock
+from repolake.catalog.manifest import Recipe, Run
+from repolake.catalog.schemas import STAMPS
+from repolake.catalog.segment import Segment
+from repolake.catalog.settings import Settings
+from repolake.catalog.snapshot import Snapshot, SnapshotReader
+from repolake.pipelines.dag import Pipeline, check_tables
+from repolake.pipelines.executors.job import Executor
+from repolake.pipelines.executors.local import LocalPool
+from repolake.pipelines.recipe import code_version
+from repolake.pipelines.reports import OnProgress
+from repolake.pipelines.update.meter import Meter
+from repolake.pipelines.update.reading import Changes, Plan, plan_reading, read_changes
+from repolake.pipelines.update.resolving import run_corpus_stage
+from repolake.pipelines.update.sibling import adopt_sibling
+from repolake.pipelines.update.work import Work, with_failures
+from repolake.stages.stage import load
+from repolake.stages.walk.stamps import Known, stored_stamps
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    hints: Collection[str] | None = None  # the only paths that can have changed
+    rebuild: bool = False
+    on_ray: bool = False  # otherwise only much work goes to Ray
+    on_progress: OnProgress | None = None
+
+
+@dataclass(frozen=True)
+class Update:
+    snapshot: Snapshot
+    run: Run
+    was_large: bool
+
+
+class Indexer:
+    def __init__(self, root: Path, pipeline: Pipeline, pool: LocalPool) -> None:
+        check_tables(pipeline)
+        self.root = root
+        self.pipeline = pipeline
+        self.pool = pool
+        self.reader = SnapshotReader(index_folder(root))
+        self._stamps: WeakKeyDictionary[Segment, Known] = WeakKeyDictionary()
+
+    def update(self, request: Request) -> Update:
+        existing_folder(self.root)
+        folder = self.reader.folder
+        names = [stage.name for stage in self.pipeline.stages]
+        try:
+            with write_lock(folder), Meter(folder, names, request.on_progress) as meter:
+                run = self._update(request, meter)
+                snapshot = self.reader.latest()
+        except OSError as error:
+            reason = os.strerror(error.errno) if error.errno else error
+            raise RepolakeError(f"cannot write the index in {folder}: {reason}") from None
+        if snapshot is None:
+            raise RepolakeError(f"the index in {folder} cannot be read back")
+        return Update(snapshot, run, meter.activity.announced)
+
+    def known(self, snapshot: Snapshot) -> Known:
+        """The snapshot's stamps. Those of the base are decoded once, since an edit changes only the delta."""
+        table = snapshot.tables["stamps"]
+        if table.base not in self._stamps:
+            self._stamps[table.base] = dict(stored_stamps(table.base.take(None, STAMPS.names)))
+        known = dict(self._stamps[table.base])
+        if table.delta is not None:
+            for path in table.delta.paths.to_pylist():
+                known.pop(path, None)
+            known.update(stored_stamps(table.delta.take(None, STAMPS.names)))
+        return known
+
+    def _update(self, request: Request, meter: Meter) -> Run:
+        folder = self.reader.folder
+        versions = {stage.name: f"{stage.call} {stage.version}" for stage in self.pipeline.stages}
+        recipe = Recipe(code_version(), versions, request.settings.selection)
+        base = None if request.rebuild else self.reader.latest_intact()
+        if base and not base.manifest.recipe.runs_like(recipe):
+            base = None
+        known = self.known(base) if base and base.manifest.recipe == recipe else {}
+        sweep(folder)  # what a killed writer left
+        if not known:
+            meter.activity.announce()
+        listing = self._walk(request, known, meter)
+        if not len(listing):
+            return self._run(meter, self.pool, Changes.none())
+        sibling = None if base or request.rebuild else adopt_sibling(folder, recipe, listing)
+        with Draft(folder, base or sibling) as draft, contextlib.ExitStack() as cleanup:
+            stamps = listing.filter(pc.is_valid(listing["kind"])).select(STAMPS.names)
+            if known:
+                draft.replace("stamps", stamps, listing["path"].combine_chunks())
+            else:
+                draft.replace_all("stamps", stamps)
+            plan = plan_reading(listing, draft.base, is_whole=not known)
+            meter.expect(len(plan.to_read), plan.size)
+            executor = self._executor(request, plan, cleanup)
+            changes = _run_stages(
+                Work(self.root, request.settings, self.pipeline, draft, meter, executor, self.pool, cleanup), plan
+            )
+            draft.finish()
+            run = self._run(meter, executor, changes, sibling)
+            draft.publish(self.root, recipe, run)
+        return run
+
+    def _walk(self, request: Request, known: Known, meter: Meter) -> pa.Table:
+        [stage] = self.pipeline.of_kind("walk")
+        meter.begin(stage.name)
+        listing = load(stage.call)(self.root, request.settings, known, request.hints)
+        meter.advance(stage.name, len(listing), len(listing))
+        return listing
+
+    def _executor(self, request: Request, plan: Plan, cleanup: contextlib.ExitStack) -> Executor:
+        settings = request.settings
+        limit = settings.ray_above_mb * 2**20
+        is_much = settings.executor != "local" and plan.size > limit and plan.new_source_bytes() > limit
+        if not len(plan.to_read) or not (request.on_ray or is_much):
+            return self.pool
+        from repolake.pipelines.executors.ray_tasks import RayExecutor
+
+        self.pool.shrink(keep=0)
+        return cleanup.enter_context(contextlib.closing(RayExecutor(settings.ray_address, settings.workers)))
+
+    def _run(self, meter: Meter, executor: Executor, changes: Changes, sibling: Snapshot | None = None) -> Run:
+        changed = len(changes.tables["files"])
+        return Run(
+            started_at=meter.started_at,
+            pipeline=self.pipeline.name,
+            executor=executor.name,
+            ms=meter.ms,
+            changed=changed,
+            removed=len(changes.paths) - changed,
+            stages=meter.stages(),
+            seeded_from=sibling.manifest.root if sibling else None,
+        )
+
+
+def _run_stages(work: Work, plan: Plan) -> Changes:
+    changes = read_changes(work, plan)
+    if not len(changes.paths):
+        return changes
+    failures: dict[str, str] = {}
+    for stage in work.pipeline.of_kind("corpus"):
+        failures |= run_corpus_stage(work, stage, changes)
+    files, paths = changes.tables["files"], changes.paths
+    if work.draft.base and (unchanged := failures.keys() - set(paths.to_pylist())):
+        others = pa.array(sorted(unchanged), pa.string())
+        files = pa.concat_tables([files, work.draft.base.files.of_paths(others)])
+        paths = pa.concat_arrays([paths, others])
+    work.draft.replace("files", with_failures(files, [failures.get(path) for path in files["path"].to_pylist()]), paths)
+    return changes

@@ -1,0 +1,123 @@
+"""The read stage and the content stages. Workers get each batch as soon as it is read."""
+
+from collections import ChainMap, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from repolake.catalog.contents import ContentKey, content_keys
+from repolake.catalog.schemas import CONTENT_ADDRESSED, FILES, STORED
+from repolake.catalog.snapshot import Snapshot
+from repolake.pipelines.update.batches import by_size
+from repolake.pipelines.update.work import Work, joined, with_failures
+from repolake.stages.languages.detect import PARSED, language_of
+from repolake.stages.stage import Stage, load
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a listing means for the stored files."""
+
+    to_read: pa.Table  # LISTING
+    removed: list[str]
+    known_ids: dict[str, str]
+
+    @property
+    def size(self) -> int:
+        return sum(self.to_read.filter(pc.is_null(self.to_read["reason"]))["size"].to_pylist())
+
+    def new_source_bytes(self) -> int:
+        files = zip(*(self.to_read[name].to_pylist() for name in ("path", "size", "reason")), strict=True)
+        return sum(
+            n for path, n, why in files if not why and path not in self.known_ids and language_of(path) in PARSED
+        )
+
+
+@dataclass(frozen=True)
+class Changes:
+    paths: pa.Array  # added, changed or removed
+    tables: dict[str, pa.Table]  # the new rows of the read stage's stored tables
+
+    @staticmethod
+    def none() -> "Changes":
+        return Changes(pa.array([], pa.string()), {"files": FILES.empty_table()})
+
+
+def plan_reading(listing: pa.Table, base: Snapshot | None, *, is_whole: bool) -> Plan:
+    """`is_whole` says that the listing holds everything, not only what differs from `base`."""
+    listed = listing.filter(pc.or_kleene(pc.equal(listing["kind"], "file"), pc.is_valid(listing["reason"])))
+    if base is None:
+        return Plan(listed, [], {})
+    columns = ["path", "content_id", "size", "reason"]
+    stored = base.files.all(columns) if is_whole else base.files.of_paths(listing["path"].combine_chunks(), columns)
+    removed = stored["path"].filter(pc.invert(pc.is_in(stored["path"], value_set=listed["path"])))
+    paths, ids, sizes, reasons = (stored[name].to_pylist() for name in columns)
+    # A skipped file that was touched, but keeps its size and reason, has nothing new to store.
+    skipped = {row for row, id in zip(zip(paths, sizes, reasons, strict=True), ids, strict=True) if id is None}
+    rows = zip(*(listed[name].to_pylist() for name in ("path", "size", "reason")), strict=True)
+    to_read = listed.filter(pa.array([row not in skipped for row in rows], pa.bool_()))
+    return Plan(to_read, removed.to_pylist(), {path: id for path, id in zip(paths, ids, strict=True) if id})
+
+
+def read_changes(work: Work, plan: Plan) -> Changes:
+    """Store all that follows from single files, except FILES, which a later stage may still mark as failed."""
+    [stage] = work.pipeline.of_kind("read")
+    contents = [_ContentRun(work, content) for content in work.pipeline.of_kind("content")]
+    made: defaultdict[str, list[pa.Table]] = defaultdict(list)
+    work.meter.begin(stage.name)
+    for batch in by_size(plan.to_read):
+        outputs = load(stage.call)(work.root, work.settings, batch, plan.known_ids)
+        for content in contents:
+            content.offer(outputs[content.stage.inputs[0]])
+        for name in STORED.keys() & stage.outputs:
+            made[name].append(outputs[name])
+        work.meter.advance(stage.name, len(batch), len(plan.to_read))
+    tables = {name: joined(name, made[name]) for name in stage.outputs if name in STORED}
+    paths = pa.array(tables["files"]["path"].to_pylist() + plan.removed, pa.string())
+    if len(paths):
+        for name in tables.keys() - {"files"}:
+            work.draft.replace(name, tables[name], paths)
+    for content in contents:
+        content.store()
+        tables["files"] = with_failures(tables["files"], content.failures_of(tables["files"]))
+    return Changes(paths, tables)
+
+
+class _ContentRun:
+    """One content stage, run on the content that the index has not seen."""
+
+    def __init__(self, work: Work, stage: Stage) -> None:
+        self.stage = stage
+        self._draft = work.draft
+        self._output = stage.outputs[0]
+        self._submissions = work.submissions(stage)
+        parts = work.draft.base.contents.get(self._output, []) if work.draft.base else []
+        self._failures: ChainMap[ContentKey, str | None] = ChainMap({}, *(part.failures for part in parts))
+
+    def offer(self, batch: pa.Table) -> None:
+        unseen = {key: row for row, key in enumerate(content_keys(batch)) if key not in self._failures}
+        if unseen:
+            self._failures.update(dict.fromkeys(unseen))
+            batch = batch if len(unseen) == len(batch) else batch.take(list(unseen.values()))
+            self._submissions.add(batch, remember=["content_id", "language"])
+
+    def store(self) -> None:
+        if self._submissions.rows:
+            self._draft.add_contents(self._output, self._tables())
+
+    def failures_of(self, files: pa.Table) -> list[str | None]:
+        return [self._failures.get(key) for key in content_keys(files)]
+
+    def _tables(self) -> Iterator[pa.Table]:
+        for batch, outcome in self._submissions.results():
+            tables = [outputs[self._output] for outputs in outcome.outputs]
+            if outcome.failures:
+                failed = [
+                    batch.slice(row, 1).to_pylist()[0] | {"failure": why} for row, why in outcome.failures.items()
+                ]
+                tables.append(pa.Table.from_pylist(failed, CONTENT_ADDRESSED[self._output]))
+            for table in tables:
+                self._failures.update(zip(content_keys(table), table["failure"].to_pylist(), strict=True))
+                yield table

@@ -1,0 +1,1 @@
+"""Which files a repository has, and which of them changed."""

@@ -1,0 +1,57 @@
+"""Why a file or folder that git does not ignore is listed without being read."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Sequence
+
+from repolake.catalog.errors import UsageError
+from repolake.catalog.settings import Settings
+
+# These two apply only to folders in which git tracks nothing.
+BY_FOLDER_NAME = {
+    "node_modules": "dependencies",
+    "__pycache__": "tool data",
+    ".hg": "tool data",
+    ".jj": "tool data",
+    ".svn": "tool data",
+}
+BY_FOLDER_MARKER = {"pyvenv.cfg": "dependencies", "conda-meta": "dependencies", "CACHEDIR.TAG": "tool data"}
+
+_SECRET_NAME = re.compile(
+    r"\.env(?:rc)?(?:[._-].*)?|.*\.(?:env|p12|pfx|ppk|jks|keystore)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
+    r"|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials|\.dev\.vars",
+    re.IGNORECASE | re.DOTALL,
+)
+_SECRET_PATHS = ("/.aws/credentials", "/.docker/config.json", "/.kube/config")
+_TEMPLATES = (".example", ".sample", ".template")
+
+
+class FileFilter:
+    def __init__(self, settings: Settings) -> None:
+        self._limit = settings.max_file_mb * 2**20
+        self._included = _matcher(settings.include, "include") if settings.include else lambda _: True
+        self._excluded = _matcher(settings.exclude, "exclude") if settings.exclude else lambda _: False
+
+    def reason(self, path: str, status: os.stat_result) -> str | None:
+        if self._excluded(path) or not self._included(path):
+            return "excluded"
+        if not stat.S_ISREG(status.st_mode):
+            return "symbolic link" if stat.S_ISLNK(status.st_mode) else "special file"
+        if _is_secret(path):
+            return "secret"
+        return "too large" if status.st_size > self._limit else None
+
+
+def _is_secret(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return f"/{path}".endswith(_SECRET_PATHS) or bool(_SECRET_NAME.fullmatch(name) and not name.endswith(_TEMPLATES))
+
+
+def _matcher(globs: Sequence[str], setting: str) -> Callable[[str], bool]:
+    import pathspec
+
+    try:
+        return pathspec.GitIgnoreSpec.from_lines(globs).match_file
+    except (ValueError, re.error) as error:
+        raise UsageError(f"bad glob in {setting}: {error}") from None
