@@ -1,0 +1,24 @@
+"""What a language's folder provides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from repolake.stages.parse.syntax import Syntax
+from repolake.stages.parse.walker import Walker
+from repolake.stages.resolve.rules import Rules
+
+
+@dataclass(frozen=True)
+class Language:
+    """A folder's `__init__` lists these by name in `LANGUAGES`."""
+
+    family: str  # languages of one family can refer to each other's definitions
+    grammar: Callable[[], object]
+    syntax: Syntax
+    rules: Rules
+    # Starts the walk at the root of a file.
+    walk: Callable[[Walker, Node], object] = Walker.visit_children
+    # Blanks out what would mislead the grammar, keeping every byte in its place.
+    prepare: Callable[[bytes], bytes] = bytes

@@ -1,0 +1,134 @@
+"""Names, attributes, calls and literals."""
+
+from tree_sitter import Node
+
+from repolake.stages.parse.facts import CALL_SITE, USE_SITE
+from repolake.stages.parse.syntax import Syntax
+from repolake.stages.parse.terms import INDEX, ITERATE, UNKNOWN, Term
+from repolake.stages.parse.walker import Walker
+
+syntax = Syntax()
+syntax.ignore("pass_statement", "break_statement", "continue_statement", "ellipsis", "future_import_statement")
+syntax.ignore("string_content", "string_start", "string_end", "line_continuation")
+syntax.nulls("none")
+syntax.literals("int", "integer")
+syntax.literals("float", "float")
+syntax.literals("bool", "true", "false")
+syntax.transparent("parenthesized_expression", "await")
+syntax.on("identifier")(Walker.use)
+
+# Python has no overloads, so arguments are kept only where the result's type follows from them. Every other call of
+# one function is then one term.
+_PASSING_TYPES_ON = frozenset(
+    {"list", "set", "frozenset", "tuple", "sorted", "reversed", "enumerate", "zip", "iter", "next", "min", "max"}
+)
+_COPIES = frozenset({"copy", "deepcopy", "copy.copy", "copy.deepcopy"})
+_SPECIAL_CALLS = _PASSING_TYPES_ON | _COPIES | {"super", "type", "cast", "typing.cast", "TypeVar", "typing.TypeVar"}
+
+
+@syntax.on("attribute")
+def attribute(walker: Walker, node: Node, kind: int = USE_SITE) -> Term:
+    receiver = node.child(0)
+    subject = walker.visit(receiver)
+    term = walker.member(subject, node.child(node.child_count - 1), receiver, kind)
+    return walker.terms.type_of(subject) if walker.terms.rows[term][1] == "__class__" else term
+
+
+def reference(walker: Walker, node: Node, kind: int) -> Term:
+    """Visit an expression whose last name is called or inherited from."""
+    node_type = node.type
+    if node_type == "attribute":
+        return attribute(walker, node, kind)
+    return walker.use(node, kind) if node_type == "identifier" else walker.visit(node)
+
+
+@syntax.on("call")
+def call(walker: Walker, node: Node) -> Term:
+    function, arguments = node.child(0), node.child(node.child_count - 1)
+    assert function is not None and arguments is not None
+    called = reference(walker, function, CALL_SITE)
+    if function.end_byte - function.start_byte < 15 and (name := walker.text(function)) in _SPECIAL_CALLS:
+        nodes = walker.operands(arguments) if arguments.type == "argument_list" else [arguments]
+        return _special_call(walker, name, called, nodes)
+    walker.handlers[arguments.kind_id](walker, arguments)
+    return called and walker.terms.call(called)
+
+
+def _special_call(walker: Walker, name: str, called: Term, nodes: list[Node]) -> Term:
+    terms = walker.terms
+    given = tuple([walker.visit(node) for node in nodes])
+    if name == "super":
+        return terms.super(walker.scope.this, terms.instance(given[0]) if given else UNKNOWN)
+    if name == "type" and len(given) == 1:
+        return terms.type_of(given[0])
+    if name.endswith("cast") and len(given) == 2:
+        return terms.instance(given[0])
+    if name.endswith("TypeVar") and nodes:
+        bounds = [term for node, term in zip(nodes, given, strict=True) if walker.text(node).startswith("bound")]
+        return terms.type_variable(walker.text(nodes[0]).strip("'\""), terms.instance(bounds[0]) if bounds else UNKNOWN)
+    if name in ("list", "set", "frozenset", "tuple"):
+        return terms.library(name, *[terms.element(items, ITERATE) for items in given[:1]])
+    if name in _COPIES and given:
+        return given[0]
+    return terms.call(called, given)
+
+
+@syntax.on("keyword_argument")
+def keyword_argument(walker: Walker, node: Node) -> Term:
+    return walker.visit(node.child(node.child_count - 1))
+
+
+@syntax.on("string")
+def string(walker: Walker, node: Node) -> Term:
+    if walker.source.data[node.start_byte] not in b"'\"":
+        walker.visit_children(node)
+    return walker.terms.library("str")
+
+
+@syntax.on("concatenated_string")
+def concatenated_string(walker: Walker, node: Node) -> Term:
+    walker.visit_children(node)
+    return walker.terms.library("str")
+
+
+@syntax.on("subscript")
+def subscript(walker: Walker, node: Node) -> Term:
+    value, *indices = node.named_children
+    container = walker.visit(value)
+    for index in indices:
+        walker.visit(index)
+    if indices and indices[0].type == "slice":
+        return container
+    position = walker.text(indices[0]) if indices and indices[0].type == "integer" else ""
+    return walker.terms.element(container, int(position) if len(position) == 1 else INDEX)
+
+
+@syntax.on("tuple", "expression_list")
+def tuple_display(walker: Walker, node: Node) -> Term:
+    items = [walker.visit(item) for item in walker.operands(node)]
+    return walker.terms.library("tuple", *items[:8])
+
+
+@syntax.on("list", "set")
+def collection(walker: Walker, node: Node) -> Term:
+    items = [walker.visit(item) for item in walker.operands(node)]
+    return walker.terms.library(node.type, walker.terms.inferred(items[0]) if items else UNKNOWN)
+
+
+@syntax.on("dictionary")
+def dictionary(walker: Walker, node: Node) -> Term:
+    walker.visit_children(node)
+    return walker.terms.library("dict")
+
+
+@syntax.on("conditional_expression")
+def conditional(walker: Walker, node: Node) -> Term:
+    values = [walker.visit(part) for part in walker.operands(node)]
+    return walker.terms.either(values[::2])
+
+
+@syntax.on("binary_operator")
+def binary_operator(walker: Walker, node: Node) -> Term:
+    left = walker.visit(node.child(0))
+    walker.visit(node.child(node.child_count - 1))
+    return left if left == walker.terms.library("str") else UNKNOWN

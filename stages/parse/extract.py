@@ -1,0 +1,76 @@
+"""Parses one text and packs what the walk found."""
+
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from operator import itemgetter
+
+import numpy as np
+import tree_sitter
+
+from repolake.stages.languages.load import load_language
+from repolake.stages.parse.facts import Body, Outline, Question
+from repolake.stages.parse.source import Source
+from repolake.stages.parse.syntax import Handler
+from repolake.stages.parse.walker import Walker
+
+# Python frames, of which a level of nesting takes one to four. A minified bundle needs a few thousand.
+MOST_FRAMES = 12_000
+
+
+@cache
+def _tools(name: str) -> tuple[tree_sitter.Parser, list[Handler]]:
+    language = load_language(name)
+    grammar = tree_sitter.Language(language.grammar())
+    sys.setrecursionlimit(max(MOST_FRAMES, sys.getrecursionlimit()))
+    return tree_sitter.Parser(grammar), language.syntax.table(grammar)
+
+
+def parse_tree(name: str, data: bytes) -> tree_sitter.Tree:
+    return _tools(name)[0].parse(load_language(name).prepare(data))
+
+
+def extract(name: str, data: bytes) -> tuple[Outline, Body]:
+    """The facts of UTF-8 source text in the language `name`."""
+    language = load_language(name)
+    walker = Walker(Source(data), language.syntax, _tools(name)[1])
+    root = parse_tree(name, data).root_node
+    whole = _attempt(walker, partial(language.walk, walker, root))
+    while walker.postponed:
+        walker.scope, work = walker.postponed.popleft()
+        whole &= _attempt(walker, work)
+    problems = [] if whole else ["nested too deeply: the code from there to the end of its function is left out"]
+    outline = Outline(language.family, walker.definitions, walker.terms.rows, sorted(walker.namespaces))
+    return outline, _pack(walker, problems)
+
+
+def _attempt(walker: Walker, work: Callable[[], object]) -> bool:
+    walker.branching = 0
+    try:
+        work()
+    except RecursionError:
+        return False
+    return True
+
+
+def _pack(walker: Walker, problems: list[str]) -> Body:
+    source = walker.source
+    spans = sites = b""
+    if walker.symbols:
+        offsets = np.array([(s.name_byte, s.name_byte, s.start_byte, s.end_byte - 1) for s in walker.symbols])
+        rows = source.lines(offsets)
+        rows[:, 1] = source.columns(offsets[:, 0], rows[:, 0])
+        spans = rows.astype(np.int32).tobytes()
+    questions: dict[Question, int] = {}
+    receivers: list[str | None] = []
+    if walker.sites:
+        walker.sites.sort(key=itemgetter(0))
+        starts, asked, symbols, receivers = map(list, zip(*walker.sites, strict=True))
+        rows = np.empty((len(starts), 4), np.int32)
+        offsets = np.array(starts)
+        rows[:, 0] = lines = source.lines(offsets)
+        rows[:, 1] = source.columns(offsets, lines)
+        rows[:, 2] = [questions.setdefault(question, len(questions)) for question in asked]
+        rows[:, 3] = symbols
+        sites = rows.tobytes()
+    return Body(walker.symbols, spans, walker.imports, list(questions), sites, receivers, problems)

@@ -1,0 +1,88 @@
+"""Which types a file's types inherit from, and which members their methods override."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from repolake.stages.parse.facts import CONSTRUCTOR, HIDDEN, MEMBER, TYPE_KINDS, Definition
+from repolake.stages.parse.terms import ANY
+from repolake.stages.resolve import ancestry, members, overloads
+from repolake.stages.resolve.unit import Unit
+from repolake.stages.resolve.values import Found, Instance, Likely, Value, plain
+from repolake.stages.resolve.world import World
+
+
+class Relation(NamedTuple):
+    source: Definition
+    kind: str
+    target: Definition | None
+    confidence: str
+
+
+def relations(world: World, unit: Unit) -> Iterator[Relation]:
+    for block in unit.definitions:
+        if block.kind not in TYPE_KINDS and block.kind != "extension":
+            continue
+        owner = ancestry.extended(world, block) or block
+        implicit = [Instance(base) for base in unit.rules.implicit_bases(world, owner)]
+        if not owner.flags & HIDDEN and not owner.unit.is_prelude:
+            for base in (*ancestry.bases(world, block), *(implicit if block is owner else ())):
+                yield _relation(owner, "inherits", base, getattr(plain(base), "type", None))
+        bases = [base for part in ancestry.parts(world, owner) for base in ancestry.bases(world, part)]
+        if block not in ancestry.parts(world, owner):
+            bases += ancestry.bases(world, block)
+        if bases or implicit:
+            for method in unit.by_parent.get(block.index, ()):
+                if (
+                    method.kind in ("method", "property")
+                    and method.flags & (MEMBER | HIDDEN) == MEMBER
+                    and method.name != CONSTRUCTOR
+                ):
+                    yield from dict.fromkeys(_overridden(world, method, [*bases, *implicit]))
+
+
+def cyclic_types(world: World, unit: Unit) -> Iterator[Definition]:
+    for definition in unit.definitions:
+        if definition.bases and definition.kind in TYPE_KINDS:
+            bases = [plain(base) for base in ancestry.bases(world, definition)]
+            if _leads_to(world, bases, definition):
+                yield definition
+
+
+def _leads_to(world: World, bases: list[Value], wanted: Definition) -> bool:
+    seen: set[Definition] = set()
+    while bases:
+        base = bases.pop()
+        if type(base) is Instance and base.type not in seen:
+            seen.add(base.type)
+            bases += map(plain, ancestry.bases(world, base.type))
+    return wanted in seen
+
+
+def _overridden(world: World, method: Definition, bases: list[Value]) -> Iterator[Relation]:
+    for base in bases:
+        if type(plain(base)) is not Instance:
+            yield _relation(method, "overrides", base, None)
+            continue
+        value = members.member(world, method.unit, base, method.name, ANY)
+        found = plain(value)
+        if type(found) is not Found:
+            if found is not None:
+                yield Relation(method, "overrides", None, "external")
+            continue
+        candidates = [d for d in found.definitions if d is not method]
+        if method.unit.rules.overloads:
+            candidates = [d for d in candidates if _same_parameters(world, method, d)]
+        if candidates:
+            yield _relation(method, "overrides", value, candidates[0])
+
+
+def _same_parameters(world: World, method: Definition, other: Definition) -> bool:
+    """A type variable, which erases to None, matches any type."""
+    own, theirs = overloads.erased(world, method), overloads.erased(world, other)
+    return len(own) == len(theirs) and all(b is None or a == b for a, b in zip(own, theirs, strict=True))
+
+
+def _relation(source: Definition, kind: str, through: Value, target: Definition | None) -> Relation:
+    if target is None or target.unit.is_prelude or target.flags & HIDDEN:
+        return Relation(source, kind, None, "unresolved" if through is None else "external")
+    return Relation(source, kind, target, "likely" if type(through) is Likely else "exact")

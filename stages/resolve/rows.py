@@ -1,0 +1,103 @@
+"""Gathers a batch's symbols and references into Arrow tables. Sites meet their answers in one gather."""
+
+from collections.abc import Sequence
+from operator import itemgetter
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from repolake.catalog.schemas import CONFIDENCES, REF_KINDS, REFS, SYMBOLS, name_key
+from repolake.stages.parse.facts import DECORATED, EXPORTED, HIDDEN, Body, Definition
+from repolake.stages.resolve import ancestry
+from repolake.stages.resolve.sites import NO_SITE, Answer
+from repolake.stages.resolve.unit import Unit, parent_of, symbol_id
+from repolake.stages.resolve.world import World
+
+
+def table_of(schema: pa.Schema, rows: Sequence[tuple[object, ...]]) -> pa.Table:
+    return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else schema.empty_table()
+
+
+class SymbolRows:
+    def __init__(self) -> None:
+        self._rows: list[tuple[object, ...]] = []
+
+    def add(self, world: World, unit: Unit, body: Body) -> list[int]:
+        """Add a file's symbols in text order, and give their ids in the order of `body`."""
+        ids, rows = [], []
+        for symbol, span in zip(body.symbols, _quads(body.spans).tolist(), strict=True):
+            definition = unit.definitions[symbol.definition]
+            parent = _parent(world, definition)
+            ids.append(symbol_id(definition))
+            names = symbol.name, name_key(symbol.name), symbol.qualified_name, definition.kind
+            text = symbol.start_byte, symbol.end_byte, symbol.signature, symbol.doc
+            flags = bool(definition.flags & EXPORTED), bool(definition.flags & DECORATED), symbol.role
+            rows.append(
+                (symbol.name_byte, (unit.path, ids[-1], *names, *span, *text, parent and symbol_id(parent), *flags))
+            )
+        self._rows += [row for _, row in sorted(rows, key=itemgetter(0))]
+        return ids
+
+    def table(self) -> pa.Table:
+        return table_of(SYMBOLS, self._rows)
+
+
+def _parent(world: World, definition: Definition) -> Definition | None:
+    """The nearest symbol around a definition; for a member of an extension, the type that it extends."""
+    parent = parent_of(definition)
+    while parent is not None and parent.flags & HIDDEN:
+        owner = ancestry.extended(world, parent)
+        parent = owner if owner not in (None, parent) and not owner.unit.is_prelude else parent_of(parent)
+    return parent
+
+
+class RefRows:
+    def __init__(self) -> None:
+        self._paths: list[str] = []
+        self._sites = [np.empty((0, 5), np.int64)]  # line, column, question, source id, file
+        self._receivers: list[str | None] = []
+        self._names: list[str] = []
+        self._kinds: list[int] = []
+        self._targets: list[int] = []
+        self._confidences: list[int] = []
+
+    def add(self, path: str, body: Body, answers: Sequence[Answer], symbol_ids: Sequence[int]) -> None:
+        sites = np.empty((len(body.receivers), 5), np.int64)
+        sites[:, :4] = _quads(body.sites)
+        sites[:, 2] += len(self._names)
+        sites[:, 3] = np.array([*symbol_ids, 0])[sites[:, 3]]
+        sites[:, 4] = len(self._paths)
+        self._sites.append(sites)
+        self._paths.append(path)
+        self._receivers += body.receivers
+        self._names += [question[0] for question in body.questions]
+        self._kinds += [question[1] for question in body.questions]
+        self._targets += [0 if target is None else symbol_id(target) for target, _ in answers]
+        self._confidences += [confidence for _, confidence in answers]
+
+    def table(self) -> pa.Table:
+        sites = np.concatenate(self._sites)
+        confidences = np.array(self._confidences, np.int8)[sites[:, 2]]
+        kept = confidences != NO_SITE
+        line, column, question, source, file = sites[kept].T
+        target = np.array(self._targets, np.int64)[question]
+        names = pa.array(self._names, pa.string()).dictionary_encode()
+        name = names.indices.to_numpy()[question]
+        columns = [
+            pa.array(self._paths, pa.string()).take(file),
+            line.astype(np.int32),
+            column.astype(np.int32),
+            names.dictionary.take(name),
+            np.array([name_key(text) for text in names.dictionary.to_pylist()], np.uint32)[name],
+            pa.DictionaryArray.from_arrays(np.array(self._kinds, np.int8)[question], REF_KINDS),
+            pa.array(self._receivers, pa.string()).filter(kept),
+            pa.array(source, mask=source == 0),
+            pa.array(target, mask=target == 0),
+            pa.DictionaryArray.from_arrays(confidences[kept], CONFIDENCES),
+        ]
+        return pa.table(columns, schema=REFS)
+
+
+def _quads(data: bytes) -> NDArray[np.int32]:
+    return np.frombuffer(data, np.int32).reshape(-1, 4)

@@ -1,0 +1,58 @@
+"""One file's definitions and terms, ready for lookups."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import xxhash
+
+from repolake.catalog.schemas import name_key
+from repolake.stages.parse.facts import Definition, Outline
+
+if TYPE_CHECKING:
+    from repolake.stages.resolve.rules import Rules
+
+
+class Unit:
+    """Read its definitions by name only through `World`, which records the lookup."""
+
+    def __init__(self, path: str, outline: Outline, rules: "Rules", first_term: int) -> None:
+        self.path = path
+        self.is_prelude = not path
+        self.rules = rules
+        self.family = outline.family
+        self.definitions = outline.definitions
+        self.terms = outline.terms
+        self.first_term = first_term  # numbers this file's terms apart from those of every other
+        self.seed = unit_seed(path)
+        self.children: dict[tuple[int, str], list[Definition]] = {}
+        for definition in outline.definitions:
+            definition.unit = self
+            self.children.setdefault((definition.parent, definition.name), []).append(definition)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Definition]]:
+        return self._grouped("name")
+
+    @cached_property
+    def by_parent(self) -> dict[int, list[Definition]]:
+        return self._grouped("parent")
+
+    def _grouped(self, field: str) -> dict[Any, list[Definition]]:
+        groups: dict[Any, list[Definition]] = {}
+        for definition in self.definitions:
+            groups.setdefault(getattr(definition, field), []).append(definition)
+        return groups
+
+
+def unit_seed(path: str) -> int:
+    """The key of a name in a file is the name's checksum continued from this."""
+    return name_key(f"{path}\0")
+
+
+def parent_of(definition: Definition) -> Definition | None:
+    unit: Unit = definition.unit
+    return unit.definitions[definition.parent] if definition.parent >= 0 else None
+
+
+def symbol_id(definition: Definition) -> int:
+    return xxhash.xxh3_64_intdigest(f"{definition.unit.path}\0{definition.address}".encode()) >> 1 or 1

@@ -1,0 +1,81 @@
+"""What a term can evaluate to. None means unknown."""
+
+from msgspec import Struct
+
+from repolake.stages.parse.facts import Definition
+
+
+class Known(Struct, frozen=True):
+    """A language may add kinds of its own, and give them members in `Rules.member`."""
+
+
+Value = Known | None
+Bindings = dict[str, Value]  # what type variables stand for
+
+
+class Found(Known, frozen=True):
+    """Definitions that a name refers to: one, or the overloads of one. `receiver` is what they were reached on."""
+
+    definitions: tuple[Definition, ...]
+    receiver: Value = None
+
+
+class Instance(Known, frozen=True):
+    type: Definition
+    arguments: tuple[Value, ...] = ()
+
+
+class External(Known, frozen=True):
+    """A module, type or function outside the repository, by its last name; or an instance of such a type."""
+
+    name: str
+    instance: bool = False
+    arguments: tuple[Value, ...] = ()
+
+
+class TypeVariable(Known, frozen=True):
+    name: str
+    bound: Value
+
+
+class Function(Known, frozen=True):
+    parameters: tuple[Value, ...]
+    result: Value
+
+
+class Super(Known, frozen=True):
+    this: Known
+    after: Definition | None
+
+
+class Module(Known, frozen=True):
+    """A file of the repository, or a folder where a language imports those."""
+
+    path: str
+
+
+class Namespace(Known, frozen=True):
+    name: str
+
+
+class Likely(Known, frozen=True):
+    """A value that is inferred rather than proved. Whatever follows from it is only likely too."""
+
+    value: Known
+
+
+class Marker(Known, frozen=True):
+    name: str
+
+
+OUTSIDE = Marker("outside")  # not of the repository, and of unknown type: what a library returns could be anything
+NULL = Marker("null")
+
+
+def likely(value: Value) -> Value:
+    return value if value is None or type(value) in (Likely, Marker) else Likely(value)
+
+
+def plain(value: Value) -> Value:
+    """The value, however sure."""
+    return value.value if type(value) is Likely else value

@@ -1,0 +1,144 @@
+"""Every read that resolution makes of the repository. Each records its key, found or not.
+
+`changes` names the keys that an edit touches, so a read made any other way would leave stale edges.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+from zlib import crc32
+
+from repolake.catalog.schemas import name_key
+from repolake.stages.languages.load import load_language
+from repolake.stages.parse.facts import Definition, Outline
+from repolake.stages.parse.keys import NAMESPACES, census_home, published_key
+from repolake.stages.resolve.corpus import Corpus
+from repolake.stages.resolve.memo import Memo
+from repolake.stages.resolve.unit import Unit
+
+if TYPE_CHECKING:
+    from repolake.stages.resolve.rules import Rules
+
+_Parsed = TypeVar("_Parsed")
+
+# A name that more files than this define is too common to tell anything, so one more or less changes no answer.
+CROWD = 8
+
+
+def path_key(question: str, path: str) -> int:
+    return name_key(f"<{question}>{path}")
+
+
+def roster_name(parent: str) -> str:
+    """The name whose key stands for the list of a definition's children."""
+    return f"<children>{parent}"
+
+
+class World(Memo):
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__()
+        self._corpus = corpus
+        self._units: dict[str, Unit] = {}
+        self._preludes: dict[Rules, Unit] = {}
+        self._manifests: dict[tuple[str, object], Any] = {}
+        self._terms_loaded = 0
+
+    # Paths
+
+    def is_file(self, path: str) -> bool:
+        self.trace.add(path_key("exists", path))
+        return path in self._corpus.paths
+
+    def is_folder(self, path: str) -> bool:
+        self.trace.add(path_key("exists", path))
+        return path in self._corpus.folders
+
+    def inside(self, folder: str) -> list[str]:
+        """The paths directly in a folder. The root is ""."""
+        self.trace.add(path_key("inside", folder))
+        return self._corpus.folders.get(folder, [])
+
+    def named(self, name: str) -> list[str]:
+        """The files and folders with this base name, anywhere."""
+        self.trace.add(path_key("named", name))
+        return self._corpus.by_name.get(name, [])
+
+    def manifest(self, path: str, parse: Callable[[str], _Parsed]) -> _Parsed | None:
+        """A manifest, parsed; None if it is missing, or if `parse` raises ValueError."""
+        self.trace.add(path_key("text", path))
+        if (path, parse) not in self._manifests:
+            text = self._corpus.manifests.get(path)
+            try:
+                self._manifests[path, parse] = None if text is None else parse(text)
+            except ValueError:
+                self._manifests[path, parse] = None
+        parsed: _Parsed | None = self._manifests[path, parse]
+        return parsed
+
+    # Definitions
+
+    def unit(self, path: str) -> Unit | None:
+        """A parsed file."""
+        self.trace.add(path_key("exists", path))
+        return self._load(path)
+
+    def children(self, unit: Unit, parent: Definition | None, name: str) -> Sequence[Definition]:
+        """The definitions of `name` directly in `parent`, or at the top of the file."""
+        self.trace.add(crc32(name.encode(), unit.seed))
+        return unit.children.get((-1 if parent is None else parent.index, name), ())
+
+    def all_children(self, parent: Definition) -> list[Definition]:
+        unit: Unit = parent.unit
+        self.trace.add(crc32(roster_name(parent.address).encode(), unit.seed))
+        return [self.touch(child) for child in unit.by_parent.get(parent.index, ())]
+
+    def touch(self, definition: Definition) -> Definition:
+        """Record the use of a definition that was reached other than by its name, such as a parent."""
+        self.trace.add(crc32(definition.name.encode(), definition.unit.seed))
+        return definition
+
+    def published(self, family: str, home: str, name: str) -> list[Definition]:
+        """The definitions of `name` with this home, in path order."""
+        key = published_key(family, home, name)
+        self.trace.add(key)
+        return [d for d in self._named_in(self._corpus.publishers(key), family, name) if d.home == home]
+
+    def census(self, family: str, home: str, name: str) -> list[Definition] | None:
+        """The symbols of `name` that are counted under `home`; None if more than CROWD files have one."""
+        key = published_key(family, home, name)
+        self.trace.add(key)
+        paths = self._corpus.publishers(key, CROWD + 1)
+        if len(paths) > CROWD:
+            return None
+        return [self.touch(d) for d in self._named_in(paths, family, name) if census_home(d) == home]
+
+    def has_namespace(self, family: str, name: str) -> bool:
+        key = published_key(family, NAMESPACES, name)
+        self.trace.add(key)
+        return bool(self._corpus.publishers(key, 1))
+
+    def prelude(self, rules: "Rules") -> Unit:
+        """The library types that a language's folder sketches in that language."""
+        if rules not in self._preludes:
+            from repolake.stages.parse.extract import extract  # only a resolver that meets a library needs it
+
+            text = b"" if rules.prelude is None else Path(rules.prelude).read_bytes()
+            self._preludes[rules] = self._admit("", extract(rules.language, text)[0], rules)
+        return self._preludes[rules]
+
+    def _named_in(self, paths: list[str], family: str, name: str) -> list[Definition]:
+        units = [unit for path in paths if (unit := self._load(path)) and unit.family == family]
+        return [definition for unit in units for definition in unit.by_name.get(name, ())]
+
+    def _load(self, path: str) -> Unit | None:
+        if path not in self._units:
+            outline = self._corpus.outline(path)
+            if outline is None:
+                return None
+            self._units[path] = self._admit(path, outline, load_language(self._corpus.language(path)).rules)
+        return self._units[path]
+
+    def _admit(self, path: str, outline: Outline, rules: "Rules") -> Unit:
+        unit = Unit(path, outline, rules, self._terms_loaded)
+        self._terms_loaded += len(outline.terms)
+        return unit
