@@ -1,4 +1,4 @@
-"""Regex search over the stored text. Whole blocks are tested first, and only those that match are split into lines."""
+"""Regex search over the stored text. Whole blocks are tested first, and few are ever split into lines."""
 
 import re
 from dataclasses import dataclass
@@ -17,6 +17,12 @@ from repolake.serving.lookup.symbols import innermost, symbols_in
 
 # These mean in a block something else than in a line, so a pattern with one is tried on every line.
 _NEEDS_LINES = re.compile(r"\\[Az]|\(\?\w*-\w*m")
+# Whatever could match a line feed, or change what `.*` and a closing bracket mean. Erring here only costs time.
+_MAY_CROSS_LINES = re.compile(r"\\[sWDnxuUpPat]|\[[\^:]|\(\?[^:i]|\(\?i[^:)]|[\0-\t]")
+# A run of anything at the start hides the literal after it, which the engine finds twenty times faster alone.
+_SLOW_LEAD = re.compile(r"^(?:(?:\\[wsSd]|\.)[*+]|\\b)+(?![?*+{])")
+
+_Hit = tuple[str, int, int, str]  # path, line, column from 0, text
 
 
 @dataclass(frozen=True)
@@ -42,28 +48,20 @@ def grep(
     offset: int,
 ) -> Matches:
     """A page of the matching lines in order of place, with true totals."""
-    regex = _checked(pl.escape_regex(pattern) if literal else pattern)
-    regex = f"(?mi){regex}" if ignore_case else f"(?m){regex}"
-    first: list[tuple[str, int, int, str]] = []
+    bare = _checked(pl.escape_regex(pattern) if literal else pattern)
+    flags = "(?mi)" if ignore_case else "(?m)"
+    first: list[_Hit] = []
     total = files = 0
     for segment in snapshot.texts.segments:
-        rows = snapshot.texts.live(segment, _matching_blocks(segment, regex, scope))
+        rows = snapshot.texts.live(segment, _likely_blocks(segment, bare, flags, scope))
         if not len(rows):
             continue
-        blocks = _blocks_of(segment).gather(rows).str.strip_suffix("\n").str.split("\n")
-        lines = blocks.explode()
-        hits = lines.str.contains(regex).arg_true().to_numpy().astype(np.intp)
-        sizes = blocks.list.len().to_numpy().astype(np.intp)
-        starts = sizes.cumsum() - sizes
-        block_of_hit = starts.searchsorted(hits, "right") - 1
-        owners = segment.owners[rows[block_of_hit]]
-        total += len(hits)
-        files += int(np.count_nonzero(np.diff(owners, prepend=-1)))
-        hits, block_of_hit = hits[: offset + limit], block_of_hit[: offset + limit]
-        places = segment.take(rows[block_of_hit], ["path", "line"])
-        numbers = places["line"].to_numpy() + hits - starts[block_of_hit]
-        texts = lines.gather(hits)
-        first += zip(places["path"].to_pylist(), numbers.tolist(), texts.str.find(regex), texts, strict=True)
+        counts = _matching_lines(_blocks_of(segment).gather(rows), bare, flags)
+        rows, counts = rows[counts > 0], counts[counts > 0]
+        total += int(counts.sum())
+        files += int(np.count_nonzero(np.diff(segment.owners[rows], prepend=-1)))
+        enough = int(counts.cumsum().searchsorted(offset + limit)) + 1
+        first += _hits(segment, rows[:enough], flags + bare)[: offset + limit]
     return Matches(_items(snapshot, sorted(first)[offset : offset + limit]), total, files)
 
 
@@ -88,19 +86,43 @@ def _checked(regex: str) -> str:
     return regex
 
 
-def _matching_blocks(segment: Segment, regex: str, scope: pa.Array | None) -> Rows:
+def _likely_blocks(segment: Segment, bare: str, flags: str, scope: pa.Array | None) -> Rows:
+    """Every block in scope that has a matching line, and perhaps some more."""
     blocks = _blocks_of(segment)
     rows: Rows = np.arange(len(segment))
     if scope is not None:
-        rows = rows[segment.owned_by(scope)[segment.owners]]
+        rows = segment.rows_of_owners(segment.owned_by(scope))
         blocks = blocks.gather(rows)
-    if _NEEDS_LINES.search(regex):
+    if _NEEDS_LINES.search(bare):
         return rows
-    matching: Rows = rows[blocks.str.contains(regex).arg_true().to_numpy()]
-    return matching
+    return rows.take(blocks.str.contains(flags + _SLOW_LEAD.sub("", bare)).arg_true().to_numpy())
 
 
-def _items(snapshot: Snapshot, page: list[tuple[str, int, int, str]]) -> list[Item]:
+def _matching_lines(blocks: pl.Series, bare: str, flags: str) -> Rows:
+    """How many lines of each block match."""
+    blocks = blocks.str.strip_suffix("\n")
+    if _NEEDS_LINES.search(bare) or _MAY_CROSS_LINES.search(bare):
+        counts = blocks.str.split("\n").list.eval(pl.element().str.contains(flags + bare)).list.sum()
+    else:
+        # Each match takes the rest of its line, so nothing need be split.
+        counts = blocks.str.count_matches(f"{flags}(?:{bare}).*")
+    return counts.to_numpy().astype(np.intp)
+
+
+def _hits(segment: Segment, rows: Rows, regex: str) -> list[_Hit]:
+    blocks = _blocks_of(segment).gather(rows).str.strip_suffix("\n").str.split("\n")
+    lines = blocks.explode()
+    hits = lines.str.contains(regex).arg_true().to_numpy().astype(np.intp)
+    sizes = blocks.list.len().to_numpy().astype(np.intp)
+    starts = sizes.cumsum() - sizes
+    block_of_hit = starts.searchsorted(hits, "right") - 1
+    places = segment.take(rows[block_of_hit], ["path", "line"])
+    numbers = places["line"].to_numpy() + hits - starts[block_of_hit]
+    texts = lines.gather(hits)
+    return list(zip(places["path"].to_pylist(), numbers.tolist(), texts.str.find(regex), texts, strict=True))
+
+
+def _items(snapshot: Snapshot, page: list[_Hit]) -> list[Item]:
     symbols = {path: symbols_in(snapshot, path) for path in {hit[0] for hit in page}}
     items = []
     for path, line, column, text in page:

@@ -15,6 +15,9 @@ from repolake.serving.lookup.symbols import Symbol, as_symbols
 # How a name matches, best first.
 _SAME_CASE, _EXACT, _PREFIX, _WORD, _INSIDE, _NO_MATCH = range(6)
 
+# Larger temporary arrays come fresh from the kernel each time, and their page faults cost more than the scan.
+_STRIDE = 100_000
+
 _MINOR_KINDS = ("field", "variable", "constant", "test")
 _IS_UPPER = np.array([bytes([byte]).isupper() for byte in range(256)])
 _IS_LETTER = np.array([bytes([byte]).isalpha() or byte > 127 for byte in range(256)])
@@ -35,11 +38,13 @@ class _Buffer:
 
     def find(self, needle: bytes) -> tuple[Rows, Rows]:
         """Every occurrence, as the string that it lies in and its position there."""
-        span = max(len(self.data) - len(needle) + 1, 0)
-        # Two whole passes leave so few places that the other bytes are cheap to gather.
-        hits = self.data[:span] == needle[0]
-        hits &= self.data[len(needle) - 1 :] == needle[-1]
-        places = hits.nonzero()[0]
+        # Testing the two ends everywhere leaves so few places that the bytes between are cheap to gather.
+        lasts = self.data[len(needle) - 1 :]
+        firsts = self.data[: len(lasts)]
+        strides = (slice(start, start + _STRIDE) for start in range(0, len(lasts) + 1, _STRIDE))
+        places = np.concatenate(
+            [((firsts[part] == needle[0]) & (lasts[part] == needle[-1])).nonzero()[0] + part.start for part in strides]
+        )
         for shift in range(1, len(needle) - 1):
             if not len(places):
                 break
@@ -119,8 +124,11 @@ def search_names(
         rows = _filtered(segment, rows, qualifier, kind, scope)
         total += len(rows)
         codes = names.codes[rows]
-        scores = ranks[codes].astype(np.int64) * 4 + is_test[segment.owners[rows]] * 2
-        scores = (scores + names.is_minor[rows]) << 16 | np.minimum(names.lengths[codes], 0xFFFF)
+        matches = ranks[codes].astype(np.int64)
+        # Capitals are typed on purpose. Without any, the same case only settles ties.
+        tiers = np.maximum(matches, _EXACT) if name.islower() else matches
+        scores = tiers << 3 | is_test[segment.owners[rows]] << 2 | names.is_minor[rows] << 1 | (matches != _SAME_CASE)
+        scores = scores << 16 | np.minimum(names.lengths[codes], 0xFFFF)
         # Rows are in order of path, so the row in the low bits settles ties as a fresh scan would.
         keys = scores << 32 | rows
         if len(keys) > offset + limit:

@@ -15,6 +15,7 @@ from repolake.serving.registry import operation
 from repolake.serving.session import Call
 
 if TYPE_CHECKING:
+    from repolake.serving.lookup.routes import Route
     from repolake.serving.lookup.symbols import Symbol
 
 IncludeUnresolved = Annotated[bool, Meta(description="Also list the sites of this name that could not be resolved")]
@@ -158,7 +159,7 @@ def _sites(
         add_content(snapshot, sites.items)
 
     counts, gaps = sites.counts, gaps_in(snapshot)
-    labels = {"exact": "exact", "likely": "likely", "indirect": "via another symbol"}
+    labels = {"exact": "exact", "likely": "likely", "indirect": f"via {_detours(routes)}"}
     if include_unresolved:
         labels["unresolved"] = "unresolved"
     subject = subject_of(declarations) if declarations else f"{names[0]} (not defined here)"
@@ -174,6 +175,13 @@ def _sites(
     page = Page(sites.items, sites.total, offset, _draw_calls if calls_only else _draw_references, _SITE_COLUMNS)
     about = declarations[0].item() if declarations else None
     return Answer(headline, {"symbol": about, **facts}, page, notes + gaps.notes)
+
+
+def _detours(routes: Sequence[Route]) -> str:
+    indirect = [route for route in routes if route.indirect]
+    if len(indirect) == 1:
+        return indirect[0].target.qualified_name
+    return "subclasses" if any(route.calls_only for route in indirect) else "bases"
 
 
 def _draw_calls(items: Sequence[Item]) -> Iterator[str]:

@@ -133,7 +133,7 @@ def _freshness(state: IndexState) -> str:
 
 def _breakdown(counts: dict[str, int]) -> str:
     largest = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
-    parts = [f"{count:,} {label}" for label, count in largest[:_MOST_LISTED]]
-    if rest := largest[_MOST_LISTED:]:
-        parts.append(f"{sum(count for _, count in rest):,} in {counted(len(rest), 'other')}")
+    parts = [f"{count:,} {label}" for label, count in largest]
+    if len(rest := largest[_MOST_LISTED:]) > 1:
+        parts[_MOST_LISTED:] = [f"{sum(count for _, count in rest):,} in {len(rest):,} others"]
     return f": {', '.join(parts)}" if parts else ""

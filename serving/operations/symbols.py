@@ -1,6 +1,6 @@
 """Operations that find symbols and show their source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta
@@ -136,11 +136,21 @@ def _declaration(item: Item) -> str:
     return clipped(" ".join(signature.split()) if "\n" in signature else signature, _SIGNATURE_WIDTH)
 
 
-def _draw_outline(items: Sequence[Item]) -> Iterator[str]:
+def _draw_outline(items: Sequence[Item]) -> list[str]:
+    """The fields that a method assigns share one row under it: their values say little about the class."""
+    rows: list[str] = []
+    method: Item | None = None
     for item in items:
+        indent = "  " * item["depth"]
+        if method and item["kind"] == "field" and method["line"] < item["line"] <= method["end_line"]:
+            lead = f"{indent}  fields "
+            rows.append(f"{rows.pop() + ', ' if rows[-1].startswith(lead) else lead}{item['name']}:{item['line']}")
+            continue
+        method = item if item["kind"] in ("method", "constructor") else None
         span = item["line"] if item["end_line"] <= item["line"] else f"{item['line']}-{item['end_line']}"
         doc = " — " + clipped(item["doc"].strip().partition("\n")[0], _SIGNATURE_WIDTH) if item.get("doc") else ""
-        yield f"{'  ' * item['depth']}{span} {_declaration(item)}{doc}"
+        rows.append(f"{indent}{span} {_declaration(item)}{doc}")
+    return rows
 
 
 def _in_tree_order(ids: list[int], parents: list[int | None], lines: list[int]) -> list[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """DuckDB connections that reach nothing but the tables they are given."""
 
 import threading
+from functools import cache
 from typing import Any
 
 import duckdb
@@ -23,12 +24,24 @@ def connect(**config: Any) -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config=_CLOSED | config)
 
 
-def query_slice(statement: str, rows: pa.Table, **parameters: Any) -> list[tuple[Any, ...]]:
-    """Run one of our own statements on a small table, which it calls `slice`."""
-    if not hasattr(_local, "connection"):
-        # On a small table, planning and waking threads cost more than they save.
-        _local.connection = connect(threads=1)
-        _local.connection.execute("PRAGMA disable_optimizer")
-    connection: duckdb.DuckDBPyConnection = _local.connection
-    connection.register("slice", rows)
-    return connection.execute(statement, parameters).fetchall()
+def query_slice(statement: str, slice: pa.Table, **parameters: Any) -> list[tuple[Any, ...]]:
+    """Run one of our own statements on a small table. DuckDB finds `slice` by the name of this argument.
+
+    On a small table, registering it, parsing, optimising and waking threads each cost about as much as the work.
+    """
+    if not hasattr(_local, "cursor"):
+        _local.cursor = _own_database().cursor()
+        _local.cursor.execute("PRAGMA disable_optimizer")
+    cursor: duckdb.DuckDBPyConnection = _local.cursor
+    return cursor.execute(_parsed(statement), parameters).fetchall()
+
+
+@cache
+def _own_database() -> duckdb.DuckDBPyConnection:
+    """Finding a table by a variable's name counts as external access. No user's SQL runs here."""
+    return connect(threads=1, enable_external_access=True)
+
+
+@cache
+def _parsed(statement: str) -> duckdb.Statement:
+    return _own_database().cursor().extract_statements(statement)[0]

@@ -9,6 +9,7 @@ def test_outline_nests_members_under_their_class(shop):
     rows = shop.rows("outline", "qualified_name", "line", "end_line", "depth", path="shop/models.py")
     assert rows[:2] == [("Model", 4, 9, 0), ("Model.__init__", 5, 6, 1)]
     assert "\n  13-14 def save(self)" in shop.text("outline", path="shop/models.py")
+    assert "name)\n    fields name:6\n" in shop.text("outline", path="shop/models.py")
     top = shop.json("outline", path="shop/models.py", depth=1)
     assert [item["name"] for item in top["items"]] == ["Model", "Product", "Book", "save"]
     assert top["nested_deeper"] == len(rows) - 4
@@ -38,9 +39,11 @@ def test_search_ranks_exact_then_prefix_then_parts(open_repo):
     repo = open_repo({"a.py": "".join(f"def {name}(): pass\n" for name in names), "tests/t.py": "def user(): pass\n"})
     assert repo.rows("search_symbols", "name", "path", name="user") == [
         ("user", "a.py"),
+        ("User", "a.py"),
         ("user", "tests/t.py"),
-        *((name, "a.py") for name in ("User", "user_id", "getUser", "superuser")),
+        *((name, "a.py") for name in ("user_id", "getUser", "superuser")),
     ]
+    assert repo.rows("search_symbols", "name", name="User", limit=1) == [("User",)]
     assert repo.rows("search_symbols", "name", name="üNDER") == [("Ünder",)]
     assert repo.rows("search_symbols", "name", name="user get") == [("getUser",)]
     assert repo.json("search_symbols", name="unrelatde")["nearest"] == ["unrelated"]
