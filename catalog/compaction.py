@@ -23,6 +23,9 @@ from repolake.catalog.snapshot import Snapshot, SnapshotReader
 
 Files = tuple[StoredFile, ...]
 
+_ASIDE = "compacting"
+_LOCK = "compact.lock"
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -40,8 +43,8 @@ def is_due(snapshot: Snapshot, limits: Limits) -> bool:
 
 def compact(reader: SnapshotReader, limits: Limits) -> None:
     """Does nothing if another process is at it."""
-    aside = reader.folder / "compacting"
-    with hold(reader.folder / "compact.lock", wait=False) as held:
+    aside = reader.folder / _ASIDE
+    with hold(reader.folder / _LOCK, wait=False) as held:
         if held is None or (snapshot := reader.latest_intact()) is None:
             return
         aside.mkdir(exist_ok=True)
@@ -61,6 +64,15 @@ def compact(reader: SnapshotReader, limits: Limits) -> None:
                     _swap(aside, snapshot, latest, bases, merged)
         finally:
             shutil.rmtree(aside, ignore_errors=True)
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Delete what a killed scan or compaction was writing. Needs the write lock."""
+    sweep(folder)
+    if (folder / _ASIDE).exists():
+        with hold(folder / _LOCK, wait=False) as held:
+            if held is not None:
+                shutil.rmtree(folder / _ASIDE, ignore_errors=True)
 
 
 @dataclass(frozen=True)

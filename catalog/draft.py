@@ -131,13 +131,10 @@ def publish_manifest(folder: Path, manifest: Manifest) -> None:
     os.replace(pending, folder / MANIFEST)
 
 
-def sweep(folder: Path) -> int:
-    """Delete what the manifest does not name, and count its bytes. Readers keep what they have mapped."""
+def sweep(folder: Path) -> None:
+    """Delete the segments that the manifest does not name. Readers keep what they have mapped."""
     manifest = read_manifest(folder)
     named = {stored.name for stored in manifest.stored_files()} if manifest else set()
-    freed = 0
     for file in (folder / SEGMENTS).glob("*"):
         if file.name not in named:
-            freed += file.lstat().st_size
             file.unlink()
-    return freed

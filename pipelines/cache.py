@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from repolake.catalog.compaction import Limits, compact
-from repolake.catalog.draft import ROOT, sweep
+from repolake.catalog.compaction import Limits, compact, remove_leftovers
+from repolake.catalog.draft import ROOT
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.home import folders, index_folder, printable
 from repolake.catalog.locks import write_lock
@@ -51,7 +51,7 @@ def collect() -> Freed:
         removed = remove_orphans()
         for folder in _indexes():
             with write_lock(folder):
-                sweep(folder)
+                remove_leftovers(folder)
             compact(SnapshotReader(folder), _THOROUGH)
     return Freed(removed, max(0, before - _size(folders().cache)))
 

@@ -10,7 +10,8 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from repolake.catalog.draft import Draft, sweep
+from repolake.catalog.compaction import remove_leftovers
+from repolake.catalog.draft import Draft
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.home import existing_folder, index_folder
 from repolake.catalog.locks import write_lock
@@ -93,7 +94,7 @@ class Indexer:
         if base and not base.manifest.recipe.runs_like(recipe):
             base = None
         known = self.known(base) if base and base.manifest.recipe == recipe else {}
-        sweep(folder)  # what a killed writer left
+        remove_leftovers(folder)
         if not known:
             meter.activity.announce()
         listing = self._walk(request, known, meter)

@@ -83,17 +83,16 @@ class Lister:
             return {}
         prefix = f"{folder}/" if folder else ""
         rules = self._rules[folder] = self._rules_for(folder, ".git" in names, ".gitignore" in names)
+        if ".git" in names:
+            self._keep(f"{prefix}.git", Entry("unread"))
         if folder and (reason := _why_closed(folder, names, rules)):
             self.found[folder] = Entry("closed", stamp, reason=reason)
             return {}
         self.found[folder] = Entry("folder", stamp)
-        if ".git" in names:
-            del names[".git"]
-            self._keep(f"{prefix}.git", Entry("unread"))
         if ".gitignore" in names:  # stamped before git reads it, and even if it ignores itself
             self.look_at(f"{prefix}.gitignore", "rule")
             self.listed[folder].add(f"{prefix}.gitignore")
-        return {prefix + name: is_folder for name, is_folder in names.items()}
+        return {prefix + name: is_folder for name, is_folder in names.items() if name != ".git"}
 
     def _admit(self, rules: IgnoreRules | None, children: Children) -> list[str]:
         """Record what is not ignored, and give the folders to enter."""

@@ -72,7 +72,7 @@ def _lost(known: Known, listed: dict[str, set[str]]) -> set[str]:
 
 
 def _under(known: Known, paths: Iterable[str]) -> set[str]:
-    folders = {path for path in paths if path in known and known[path][0] == "folder"}
+    folders = {path for path in paths if path in known and known[path][0] in FOLDER_KINDS}
     if "" in folders:
         return set(known)
     prefixes = tuple(f"{folder}/" for folder in folders if parent_of(folder) not in folders)

@@ -1,0 +1,101 @@
+import base64
+import os
+import random
+
+import pyarrow as pa
+import pytest
+
+from repolake.catalog.schemas import LISTING
+from repolake.catalog.settings import Settings
+from repolake.stages.hash.stage import read_files
+from repolake.stages.hash.text import BLOCK_SIZE, blocks
+
+KOREAN = "# 한글 주석입니다. 이 파일은 인코딩을 시험하기 위한 것입니다.\ndef 함수():\n    return '안녕하세요 여러분'\n"
+FRENCH = "# Le café est très bon, déjà prêt à être dégusté.\nprix = '5 €'\n"
+BODY = base64.encodebytes(random.Random(0).randbytes(200)).decode()
+KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}-----END RSA PRIVATE KEY-----\n"
+
+
+def read(root, name, content=None, known_ids=None):
+    if content is not None:
+        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    listing = pa.Table.from_pylist([{"path": name, "kind": "file", "size": 1}], LISTING)
+    return {name: table.to_pylist() for name, table in read_files(root, Settings(), listing, known_ids or {}).items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (KOREAN, "utf-8"),
+        (KOREAN, "utf-8-sig"),
+        (KOREAN, "utf-16"),
+        (KOREAN, "utf-32"),
+        (KOREAN, "cp949"),
+        (FRENCH, "cp1252"),
+    ],
+)
+def test_text_is_decoded_with_plain_line_ends(tmp_path, text, encoding):
+    rows = read(tmp_path, "a.py", text.replace("\n", "\r\n").encode(encoding))
+    assert rows["texts"] == [{"path": "a.py", "line": 1, "text": text}]
+    assert rows["sources"][0]["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "status", "reason"),
+    [
+        ("empty.py", b"", "indexed", None),
+        ("mark.py", b"\xef\xbb\xbf", "indexed", None),
+        ("tool", b"#!/usr/bin/env python3\n", "indexed", None),
+        ("notes.md", b"# Notes\n", "text", None),
+        ("image.png", b"\x89PNG\r\n\x1a\n\0\0", "skipped", "binary"),
+        ("deploy", KEY, "skipped", "secret"),
+        (
+            "server.pem",
+            KEY.replace("-----\n", "-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: X,1\n\n", 1),
+            "skipped",
+            "secret",
+        ),
+        ("cert.pem", KEY.replace("RSA PRIVATE KEY", "CERTIFICATE"), "text", None),
+        ("howto.txt", "It starts with -----BEGIN PRIVATE KEY----- and goes on.", "text", None),
+    ],
+)
+def test_status(tmp_path, caplog, name, content, status, reason):
+    rows = read(tmp_path, name, content)
+    assert (rows["files"][0]["status"], rows["files"][0]["reason"]) == (status, reason)
+    assert not (reason and rows["texts"])
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("written", [f'"""{KEY}"""', repr(KEY), " + ".join(map(repr, KEY.splitlines(keepends=True)))])
+def test_a_key_inside_source_is_blanked_in_place(tmp_path, written):
+    source = f"KEY = {written}\ndef after(): pass\n"
+    text = read(tmp_path, "a.py", source)["sources"][0]["text"]
+    assert not any(line in text for line in BODY.split())
+    assert len(text) == len(source)
+    assert text.endswith("def after(): pass\n")
+    compile(text, "a.py", "exec")
+
+
+def test_known_content_gives_no_rows(tmp_path):
+    content_id = read(tmp_path, "a.py", "x = 1")["files"][0]["content_id"]
+    assert not any(read(tmp_path, "a.py", known_ids={"a.py": content_id}).values())
+
+
+def test_what_replaced_a_file_since_the_walk_is_not_read(tmp_path):
+    (tmp_path / "private").write_text("x")
+    (tmp_path / "link.py").symlink_to("private")
+    os.mkfifo(tmp_path / "pipe.py")
+    reasons = [read(tmp_path, name)["files"][0]["reason"] for name in ("link.py", "pipe.py", "gone.py")]
+    assert reasons == ["unreadable", "special file", "unreadable"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_blocks_are_whole_lines_that_know_their_numbers(seed):
+    chance = random.Random(seed)
+    text = "\n".join("é" * chance.choice([0, 10, 80, 2 * BLOCK_SIZE]) for _ in range(60))
+    before = ""
+    for line, block in blocks(text):
+        assert line == before.count("\n") + 1
+        assert not before or before.endswith("\n")
+        before += block
+    assert before == text
