@@ -41,6 +41,7 @@ def extract(name: str, data: bytes) -> tuple[Outline, Body]:
         whole &= _attempt(walker, work)
     problems = [] if whole else ["nested too deeply: the code from there to the end of its function is left out"]
     outline = Outline(language.family, walker.definitions, walker.terms.rows, sorted(walker.namespaces))
+    del walker.scope  # the one cycle: without it, the tree and the sites are freed at once, with no collection
     return outline, _pack(walker, problems)
 
 

@@ -45,7 +45,9 @@ class Definition(msgspec.Struct, array_like=True, omit_defaults=True, eq=False):
     bases: tuple[Term, ...] = ()
     type_variables: tuple[str, ...] = ()
     home: str | None = None  # the namespace in which other files find it
-    unit: Any = None  # the resolver's record of the file; never stored
+    # Set by the resolver, and never stored.
+    unit: Any = None
+    id: int = 0
 
     def term(self, terms: Terms) -> Term:
         return terms.add((DEFINED, self.address, 0, (), self.index))

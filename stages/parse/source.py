@@ -9,9 +9,9 @@ Numbers = NDArray[np.integer]
 class Source:
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._ascii = data.isascii()
-        # Slicing a str is several times cheaper than `Node.text`, and in ASCII a byte is a character.
-        self.slices: str | Source = data.decode() if self._ascii else self
+        # One character a byte. Slicing this is several times cheaper than `Node.text`, and right wherever the
+        # slice is ASCII, as nearly every name is.
+        self.bytewise = data.decode("latin-1")
         self._bytes = np.frombuffer(data, np.uint8)
         self._line_starts = np.concatenate(([0], np.flatnonzero(self._bytes == ord("\n")) + 1))
 
@@ -24,7 +24,7 @@ class Source:
     def columns(self, offsets: Numbers, lines: Numbers) -> Numbers:
         """Columns in characters, from 1."""
         starts = self._line_starts[lines - 1]
-        if self._ascii:
+        if self.bytewise.isascii():
             return offsets - starts + 1
         trailing = np.flatnonzero(self._bytes & 0xC0 == 0x80)
         columns: Numbers = offsets - starts + 1 - (trailing.searchsorted(offsets) - trailing.searchsorted(starts))

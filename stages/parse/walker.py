@@ -13,7 +13,7 @@ from repolake.stages.parse.keys import EXTENSIONS
 from repolake.stages.parse.scope import Scope
 from repolake.stages.parse.source import Source
 from repolake.stages.parse.syntax import Handler, Syntax
-from repolake.stages.parse.terms import ANY, METHOD, OUTSIDE, SELF, TYPE, TYPE_VARIABLE, UNKNOWN, Term, Terms
+from repolake.stages.parse.terms import ANY, MEMBER, METHOD, NAME, OUTSIDE, SELF, TYPE, TYPE_VARIABLE, UNKNOWN, Term, Terms
 
 Arguments = tuple[Term, ...] | None
 Site = tuple[int, facts.Question, int, str | None]  # offset, question, enclosing symbol, receiver
@@ -38,14 +38,17 @@ class Walker:
         self.expected: Term = UNKNOWN  # while a lambda is entered, the type that is expected of it
         self.notes: dict[str, Any] = {}  # whatever a language has to remember within a file
         self.postponed: deque[tuple[Scope, Callable[[], object]]] = deque()
-        self._slices = source.slices
+        self._bytewise = source.bytewise
         self._symbol_of: dict[int, int] = {}
         self._overloads: dict[str, int] = {}
 
     # Nodes. Any field can be missing from a tree with errors, so these take None.
 
     def text(self, node: Node | None) -> str:
-        return "" if node is None else self._slices[node.start_byte : node.end_byte]
+        if node is None:
+            return ""
+        text = self._bytewise[node.start_byte : node.end_byte]
+        return text if text.isascii() else self.source[node.start_byte : node.end_byte]
 
     def visit(self, node: Node | None) -> Term:
         return UNKNOWN if node is None else self.handlers[node.kind_id](self, node) or UNKNOWN
@@ -203,7 +206,7 @@ class Walker:
         end = min(node.end_byte if body is None else body.start_byte, start + 4 * _MOST_SIGNATURE)
         if body is None and kind not in facts.FUNCTION_KINDS and (line_end := data.find(b"\n", at, end)) >= 0:
             end = line_end
-        text = " ".join(self._slices[start:end].split()).replace("( ", "(").replace(", )", ")").replace(" )", ")")
+        text = " ".join(self.source[start:end].split()).replace("( ", "(").replace(", )", ")").replace(" )", ")")
         return text.removesuffix(":").rstrip(" ;")[:_MOST_SIGNATURE]
 
     # Sites
@@ -212,9 +215,8 @@ class Walker:
         self, name: Node, kind: int, term: Term, receiver: Node | None = None, arguments: Arguments = None
     ) -> None:
         """Record that the token `name` refers to whatever `term` finds."""
-        start = name.start_byte
-        question = (self._slices[start : name.end_byte], kind, term, arguments)
-        self.sites.append((start, question, self.scope.symbol, receiver and self._receiver(receiver)))
+        question = (self.text(name), kind, term, arguments)
+        self.sites.append((name.start_byte, question, self.scope.symbol, receiver and self._receiver(receiver)))
 
     def lookup(self, name: str, space: int = ANY) -> tuple[Term, bool]:
         """The term for a bare name, and whether it is a local variable."""
@@ -227,12 +229,14 @@ class Walker:
                 if space not in (TYPE, METHOD) or self.terms.rows[term][:2] == (TYPE_VARIABLE, name):
                     return term, True
             scope = scope.parent
-        return self.terms.name(name, self.scope.context, space), False
+        return self.terms.add((NAME, name, self.scope.context, (), space)), False
 
     def use(self, name: Node, kind: int = USE_SITE, space: int = ANY) -> Term:
         """A bare name. Reading a local is no site; anything else done through one is external."""
         start = name.start_byte
-        text = self._slices[start : name.end_byte]
+        text = self._bytewise[start : name.end_byte]
+        if not text.isascii():
+            text = self.text(name)
         term, local = self.lookup(text, space)
         if not local or kind != USE_SITE:
             self.sites.append((start, (text, kind, OUTSIDE if local else term, None), self.scope.symbol, None))
@@ -245,8 +249,10 @@ class Walker:
         if name is None:
             return UNKNOWN
         start = name.start_byte
-        text = self._slices[start : name.end_byte]
-        term = self.terms.member(subject, text, space)
+        text = self._bytewise[start : name.end_byte]
+        if not text.isascii():
+            text = self.text(name)
+        term = self.terms.add((MEMBER, text, subject, (), space))
         self.sites.append((start, (text, kind, term, None), self.scope.symbol, receiver and self._receiver(receiver)))
         return term
 
@@ -289,5 +295,7 @@ class Walker:
     def _receiver(self, node: Node) -> str:
         end = node.end_byte
         start = node.start_byte
-        text = self._slices[start if end - start <= _MOST_RECEIVER else end - _MOST_RECEIVER : end]
-        return " ".join(text.split()) if "\n" in text else text
+        if end - start > _MOST_RECEIVER:
+            start = end - _MOST_RECEIVER
+        text = self._bytewise[start:end]
+        return text if text.isascii() and "\n" not in text else " ".join(self.source[start:end].split())

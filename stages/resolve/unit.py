@@ -55,4 +55,6 @@ def parent_of(definition: Definition) -> Definition | None:
 
 
 def symbol_id(definition: Definition) -> int:
-    return xxhash.xxh3_64_intdigest(f"{definition.unit.path}\0{definition.address}".encode()) >> 1 or 1
+    if not definition.id:
+        definition.id = xxhash.xxh3_64_intdigest(f"{definition.unit.path}\0{definition.address}".encode()) >> 1 or 1
+    return definition.id

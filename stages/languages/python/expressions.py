@@ -24,12 +24,24 @@ _PASSING_TYPES_ON = frozenset(
 )
 _COPIES = frozenset({"copy", "deepcopy", "copy.copy", "copy.deepcopy"})
 _SPECIAL_CALLS = _PASSING_TYPES_ON | _COPIES | {"super", "type", "cast", "typing.cast", "TypeVar", "typing.TypeVar"}
+_SPECIAL_NAMES = frozenset(name.rpartition(".")[2] for name in _SPECIAL_CALLS)
+
+
+@syntax.on("expression_statement")
+def expression_statement(walker: Walker, node: Node) -> None:
+    """The commonest node of all, and one child is cheaper to fetch than a list of one."""
+    only = node.child(0) if node.child_count == 1 else None
+    if only is None:
+        walker.visit_children(node)
+    else:
+        walker.handlers[only.kind_id](walker, only)
 
 
 @syntax.on("attribute")
 def attribute(walker: Walker, node: Node, kind: int = USE_SITE) -> Term:
     receiver = node.child(0)
-    subject = walker.visit(receiver)
+    assert receiver is not None
+    subject = walker.handlers[receiver.kind_id](walker, receiver) or UNKNOWN
     term = walker.member(subject, node.child(node.child_count - 1), receiver, kind)
     return walker.terms.type_of(subject) if walker.terms.rows[term][1] == "__class__" else term
 
@@ -47,10 +59,11 @@ def call(walker: Walker, node: Node) -> Term:
     function, arguments = node.child(0), node.child(node.child_count - 1)
     assert function is not None and arguments is not None
     called = reference(walker, function, CALL_SITE)
-    if function.end_byte - function.start_byte < 15 and (name := walker.text(function)) in _SPECIAL_CALLS:
+    if walker.terms.rows[called][1] in _SPECIAL_NAMES and (name := walker.text(function)) in _SPECIAL_CALLS:
         nodes = walker.operands(arguments) if arguments.type == "argument_list" else [arguments]
         return _special_call(walker, name, called, nodes)
-    walker.handlers[arguments.kind_id](walker, arguments)
+    if arguments.child_count > 2:
+        walker.handlers[arguments.kind_id](walker, arguments)
     return called and walker.terms.call(called)
 
 

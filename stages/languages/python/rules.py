@@ -52,7 +52,7 @@ class PythonRules(Rules):
         steps = dotted.split(".") if dotted else []
         folder = posixpath.dirname(unit.path)
         if dotted == spec:
-            return world.remember(_absolute, world, folder, tuple(steps)) if steps else None
+            return _absolute(world, folder, tuple(steps)) if steps else None
         for _ in range(len(spec) - len(dotted) - 1):
             if not folder:
                 return None
@@ -99,31 +99,29 @@ def _descend(world: World, root: str, steps: Sequence[str]) -> Module | None:
 
 def _absolute(world: World, folder: str, steps: tuple[str, ...]) -> Value:
     """Any folder that is not itself a package may be on the path: those above the importer first, nearest first."""
-    top = steps[0]
-    roots = {posixpath.dirname(path) for name in (top, *[top + s for s in _SUFFIXES]) for path in world.named(name)}
-    found = {}
-    for root in sorted(roots, key=lambda root: (-closeness(root, folder), root)):
-        # The top of the tree is on the path even if it is a package, as when that package alone was scanned.
-        if (not root or not _is_package(world, root)) and (module := _descend(world, root, steps)):
-            found[root] = module
-    real = {root: module for root, module in found.items() if _holds_python(world, module)}
-    standard = top in sys.stdlib_module_names
-    above = [root for root in real if not root or f"{folder}/".startswith(f"{root}/")]
-    if above and not (standard and (max(above, key=len) != folder or real[folder].path.endswith(f"{top}"))):
-        return real[max(above, key=len)]
-    if standard:
-        return External(steps[-1])
-    if not real:
-        inside = len(steps) > 1 and type(plain(_absolute(world, folder, steps[:1]))) is Module
-        return None if inside and _is_regular(world, roots, top) else External(steps[-1])
-    root, module = next(iter(real.items()))
-    evident = len(steps) > 1 or _folder_of(module) is not None or _is_source_root(world, root)
-    return module if evident and len(real) == 1 else Likely(module)
+    found = world.remember(_candidates, world, steps) or {}
+    if steps[0] in sys.stdlib_module_names:
+        # Only a script's own folder comes before the standard library.
+        shadows = folder in found and found[folder].path.endswith(_SUFFIXES)
+        return Likely(found[folder]) if shadows else External(steps[-1])
+    if above := [root for root in found if not root or f"{folder}/".startswith(f"{root}/")]:
+        return found[max(above, key=len)]
+    if not found:
+        # A namespace package may go on in a library; a package with an `__init__` lies here whole.
+        packages = world.remember(_candidates, world, steps[:1]) or {}
+        return None if any("/__init__." in module.path for module in packages.values()) else External(steps[-1])
+    root = max(found, key=lambda root: closeness(root, folder))
+    evident = len(steps) > 1 or _folder_of(found[root]) is not None or _is_source_root(world, root)
+    return found[root] if evident and len(found) == 1 else Likely(found[root])
 
 
-def _is_regular(world: World, roots: set[str], top: str) -> bool:
-    """A namespace package may go on in a library; a package with an `__init__` lies here whole."""
-    return any(_is_package(world, posixpath.join(root, top)) and not _is_package(world, root) for root in sorted(roots))
+def _candidates(world: World, steps: tuple[str, ...]) -> dict[str, Module]:
+    """The modules of this dotted name, by the folder that would have to be on the path."""
+    named = [path for suffix in ("", *_SUFFIXES) for path in world.named(steps[0] + suffix)]
+    # The top of the tree is on the path even if it is a package, as when that package alone was scanned.
+    roots = [root for root in sorted(set(map(posixpath.dirname, named))) if not root or not _is_package(world, root)]
+    modules = {root: _descend(world, root, steps) for root in roots}
+    return {root: module for root, module in modules.items() if module and _holds_python(world, module)}
 
 
 def _is_package(world: World, folder: str) -> bool:
