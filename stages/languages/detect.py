@@ -53,7 +53,8 @@ _BY_INTERPRETER = {"python": "python", "node": "javascript", "ruby": "ruby", "ph
 _SHEBANG = re.compile(rf"#!.*?\b({'|'.join(_BY_INTERPRETER)})[\d.]*\b")
 _CPP_ONLY = re.compile(
     r"^[ \t]*(?:(?:class|namespace)[ \t]+\w[\w \t:,<>]*(?:[{;]|\n\s*[{:])|template[ \t]*<"
-    r"|(?:public|private|protected):|using[ \t]+(?:namespace\b|\w+[ \t]*=)|#[ \t]*include[ \t]*<\w+>)",
+    r"|(?:public|private|protected):|using[ \t]+(?:namespace\b|\w+[ \t]*=)|#[ \t]*include[ \t]*<\w+>"
+    r"|virtual[ \t]+[\w~]|(?:const[ \t]+)?std::\w)",
     re.MULTILINE,
 )
 _TEST_PATH = re.compile(

@@ -27,4 +27,8 @@ def comment_above(node: Node, source: Source, syntax: Syntax) -> str | None:
         elif above.type not in syntax.annotations:
             break
         below, above = above, above.prev_named_sibling
-    return _MARKS.sub("", "\n".join(reversed(parts))).strip()[:MOST_DOC] or None
+    return without_marks("\n".join(reversed(parts))) or None
+
+
+def without_marks(comment: str) -> str:
+    return _MARKS.sub("", comment).strip()[:MOST_DOC]

@@ -61,7 +61,9 @@ def _narrower_than(world: World, candidate: Definition, others: Sequence[Definit
 
 def _fits(world: World, candidate: Definition, arguments: Sequence[Value]) -> list[int]:
     parameters = calls.spread(world, candidate, len(arguments))
-    return [_fit(world, candidate, plain(p), plain(a)) for p, a in zip(parameters, arguments, strict=True)]
+    pairs = zip(map(plain, parameters), map(plain, arguments), strict=True)
+    converts = candidate.unit.rules.converts
+    return [_fit(world, candidate, p, a) or (DOUBTFUL if converts(world, p, a) else NEVER) for p, a in pairs]
 
 
 def _fit(world: World, candidate: Definition, parameter: Value, argument: Value) -> int:

@@ -73,7 +73,8 @@ def _overridden(world: World, method: Definition, bases: list[Value]) -> Iterato
         if method.unit.rules.overloads:
             candidates = [d for d in candidates if _same_parameters(world, method, d)]
         if candidates:
-            yield _relation(method, "overrides", value, candidates[0])
+            target = plain(method.unit.rules.target(world, method.unit, found, candidates[0]))
+            yield _relation(method, "overrides", value, target.definitions[0] if type(target) is Found else None)
 
 
 def _same_parameters(world: World, method: Definition, other: Definition) -> bool:

@@ -66,6 +66,10 @@ class Rules:
         """The last word on a site in `unit` for which the resolver chose one of `found`; may be Likely or OUTSIDE."""
         return OUTSIDE if chosen.unit.is_prelude else Found((chosen,))
 
+    def converts(self, world: World, parameter: Value, argument: Value) -> bool:
+        """Whether an argument of another type might be converted unasked, as by a C++ constructor."""
+        return False
+
     def implicit_bases(self, world: World, definition: Definition) -> Sequence[Definition]:
         """Interfaces that a type implements without saying so."""
         return ()

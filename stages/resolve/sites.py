@@ -71,7 +71,9 @@ def _guess(world: World, unit: Unit, name: str, subject: Term, arguments: tuple[
     reachable = [method for method, in_test in candidates if not in_test or method.unit is unit]
     if arguments is not None and unit.rules.overloads:
         reachable = [method for method in reachable if overloads.takes(method, len(arguments))]
-    return (reachable[0], LIKELY) if len(reachable) == 1 else (None, UNRESOLVED)
+    targets = {plain(unit.rules.target(world, unit, Found((method,)), method)) for method in reachable}
+    only = targets.pop() if len(targets) == 1 else None
+    return (only.definitions[0], LIKELY) if type(only) is Found else (None, UNRESOLVED)
 
 
 def _independent_methods(world: World, family: str, name: str) -> tuple[tuple[Definition, bool], ...] | None:
