@@ -1,0 +1,19 @@
+"""Prints measurements beside their yardsticks, as a Markdown table."""
+
+
+def start_table() -> None:
+    print("| Measure | Beside | Theirs | repolake | Ratio |\n|---|---|---|---|---|")
+
+
+def row(measure: str, beside: str, theirs: float | None, ours: float, unit: str = "s") -> None:
+    """A ratio above 1 is in repolake's favour."""
+    ratio = "" if theirs is None else f"{theirs / ours:.2f}×"
+    print(f"| {measure} | {beside} | {_shown(theirs, unit)} | {_shown(ours, unit)} | {ratio} |", flush=True)
+
+
+def _shown(value: float | None, unit: str) -> str:
+    if value is None:
+        return ""
+    if unit == "B":
+        return f"{value / 1e6:,.0f} MB"
+    return f"{value:.2f} s" if value >= 0.3 else f"{value * 1e3:.{0 if value >= 0.1 else 1}f} ms"
