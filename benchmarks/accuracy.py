@@ -21,7 +21,8 @@ with sites as (
     select path, line, name, list((target_path, target_line::bigint)) as claimed, bool_or(confidence = 'exact') as exact
     from calls where target_path is not null group by all
 )
-select *, coalesce(list_has_all(accepted, claimed), false) as is_right from sites left join claims using (path, line, name)
+select *, coalesce(list_has_all(accepted, claimed), false) as is_right
+from sites left join claims using (path, line, name)
 """
 _SCORES = """
 select count_if(is_right) / count(claimed) as precision,
@@ -52,7 +53,9 @@ def main() -> None:
         for miss in database.execute(_MISSES, [arguments.misses]).fetchall():
             print(*miss)
         scores = database.sql(_SCORES)
-        print(", ".join(f"{name} {score:.4f}" for name, score in zip(scores.columns, scores.fetchone(), strict=True)))
+        print(
+            ", ".join(f"{name} {score:.4f}" for name, score in zip(scores.columns, scores.fetchall()[0], strict=True))
+        )
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ _TEST_PATH = re.compile(
 )
 _MANIFEST = re.compile(
     r"(?:^|/)(?:[tj]sconfig[^/]*\.json|package\.json|go\.mod|Cargo\.toml|pyproject\.toml|composer\.json"
-    r"|compile_flags\.txt|[^/]*\.csproj)$"
+    r"|compile_flags\.txt|[^/]*\.csproj|Directory\.Build\.(?:props|targets))$"
 )
 
 

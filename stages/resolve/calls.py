@@ -141,12 +141,15 @@ def _apply(world: World, callee: Found, arguments: Arguments) -> tuple[Definitio
     if chosen is None:
         return None, False, {}
     bindings = generics.receiver_bindings(world, chosen, callee.receiver)
-    return chosen, sure, bindings | _inferred(world, chosen, chosen.type_variables, arguments)
+    own: Bindings = dict.fromkeys(chosen.type_variables)
+    own.update(zip(chosen.type_variables, callee.arguments, strict=False))
+    if chosen.bases:  # what an extension function extends
+        generics.infer(world, evaluation.value_of(world, chosen.unit, chosen.bases[0]), callee.receiver, own)
+    return chosen, sure, bindings | _inferred(world, chosen, own, arguments)
 
 
-def _inferred(world: World, function: Definition, variables: Sequence[str], arguments: Arguments) -> Bindings:
-    bindings: Bindings = dict.fromkeys(variables)
-    if variables and arguments:
+def _inferred(world: World, function: Definition, bindings: Bindings, arguments: Arguments) -> Bindings:
+    if bindings and arguments:
         for parameter, argument in zip(spread(world, function, len(arguments)), arguments, strict=True):
             generics.infer(world, parameter, argument, bindings)
     return bindings
@@ -165,5 +168,6 @@ def _construct(world: World, unit: Unit, callee: Value, arguments: Arguments) ->
         constructors = _constructors(world, made.type)
         chosen = signature(world, constructors, arguments)[0] if constructors else None
         if chosen is not None:
-            return Instance(made.type, tuple(_inferred(world, chosen, made.type.type_variables, arguments).values()))
+            inferred = _inferred(world, chosen, dict.fromkeys(made.type.type_variables), arguments)
+            return Instance(made.type, tuple(inferred.values()))
     return made

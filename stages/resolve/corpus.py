@@ -1,7 +1,7 @@
 """A whole repository as the resolver reads it. Nothing is decoded or indexed until it is asked for."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -29,21 +29,12 @@ class Corpus:
     @cached_property
     def folders(self) -> dict[str, list[str]]:
         """The paths directly inside each folder, sorted. The root is ""."""
-        inside: dict[str, list[str]] = {"": []}
-        for path in sorted(self.paths):
-            while (folder := path.rpartition("/")[0]) not in inside:
-                inside[folder] = [path]
-                path = folder
-            inside[folder].append(path)
-        return inside
+        return _folders(tuple(self.paths))
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
         """The files and folders of each base name, sorted."""
-        named = defaultdict(list)
-        for path in sorted((*self.paths, *self.folders)):
-            named[path.rpartition("/")[2]].append(path)
-        return dict(named)
+        return _by_name(tuple(self.paths))
 
     @cached_property
     def manifests(self) -> dict[str, str]:
@@ -80,3 +71,23 @@ class Corpus:
         row = self.paths.get(path, -1)
         cell = self._facts[column][row] if row >= 0 else None
         return cell if cell is not None and cell.is_valid else None
+
+
+# Most edits leave the set of paths as it is, so a worker that stays warm keeps these.
+@lru_cache(maxsize=2)
+def _folders(paths: tuple[str, ...]) -> dict[str, list[str]]:
+    inside: dict[str, list[str]] = {"": []}
+    for path in sorted(paths):
+        while (folder := path.rpartition("/")[0]) not in inside:
+            inside[folder] = [path]
+            path = folder
+        inside[folder].append(path)
+    return inside
+
+
+@lru_cache(maxsize=2)
+def _by_name(paths: tuple[str, ...]) -> dict[str, list[str]]:
+    named = defaultdict(list)
+    for path in sorted((*paths, *_folders(paths))):
+        named[path.rpartition("/")[2]].append(path)
+    return dict(named)

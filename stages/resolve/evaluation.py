@@ -95,7 +95,7 @@ def instantiate(world: World, unit: Unit, named: Value, arguments: tuple[Value, 
             generics.substitute(meant, generics.arguments_of(Instance(definition, arguments))) if arguments else meant
         )
     if definition.kind not in TYPE_KINDS:
-        return None
+        return Found(named.definitions, named.receiver, arguments) if arguments else None
     receiver = named.receiver
     if type(receiver) is TypeVariable and type(receiver.bound) is Instance and receiver.bound.type is definition:
         return receiver if not arguments else Instance(definition, arguments)

@@ -63,6 +63,8 @@ def receiver_bindings(world: World, definition: Definition, receiver: Value) -> 
     if receiver is None:
         return {}
     owner = parent_of(definition)
+    if owner is not None and owner.kind == "extension" and not world.touch(owner).type_variables:
+        owner = ancestry.extended(world, owner)
     seen = as_ancestor(world, receiver, world.touch(owner)) if owner is not None and owner.type_variables else None
     bindings = {} if seen is None else arguments_of(seen)
     if type(receiver) is TypeVariable:

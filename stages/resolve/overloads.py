@@ -26,7 +26,7 @@ def choose(
     if len(distinct) < 2:
         return next(iter(distinct.values()), None), True
     fits = {candidate: _fits(world, candidate, arguments) for candidate in distinct.values()}
-    possible = [candidate for candidate, fit in fits.items() if NEVER not in fit]
+    possible = [candidate for candidate, scores in fits.items() if NEVER not in scores]
     if len(possible) < 2:
         return (possible[0], True) if possible else (next(iter(fits)), False)
     best = max(possible, key=lambda c: (sum(fits[c]), not c.flags & VARIADIC, _narrower_than(world, c, possible)))
@@ -38,20 +38,22 @@ def choose(
 
 def erased(world: World, definition: Definition) -> tuple[object, ...]:
     """A function's parameter types without their arguments: what an override has in common with its base."""
-    return tuple([_erase(value) for value in calls.parameters(world, definition)])
+    return tuple([erase(value) for value in calls.parameters(world, definition)])
 
 
-def _erase(value: Value) -> object:
+def erase(value: Value) -> object:
     value = plain(value)
     if type(value) is Instance:
-        return (value.type, _erase(value.arguments[0])) if value.type.name == ARRAY and value.arguments else value.type
+        return (value.type, erase(value.arguments[0])) if value.type.name == ARRAY and value.arguments else value.type
     if type(value) is External:
         return value.name
     return len(value.parameters) if type(value) is Function else None
 
 
-def _beats(fit: list[int], rival: list[int]) -> bool:
-    return fit != rival and all(own == other or own > max(other, UNTOLD) for own, other in zip(fit, rival, strict=True))
+def _beats(scores: list[int], rival: list[int]) -> bool:
+    return scores != rival and all(
+        own == other or own > max(other, UNTOLD) for own, other in zip(scores, rival, strict=True)
+    )
 
 
 def _narrower_than(world: World, candidate: Definition, others: Sequence[Definition]) -> int:
@@ -63,10 +65,10 @@ def _fits(world: World, candidate: Definition, arguments: Sequence[Value]) -> li
     parameters = calls.spread(world, candidate, len(arguments))
     pairs = zip(map(plain, parameters), map(plain, arguments), strict=True)
     converts = candidate.unit.rules.converts
-    return [_fit(world, candidate, p, a) or (DOUBTFUL if converts(world, p, a) else NEVER) for p, a in pairs]
+    return [fit(world, candidate, p, a) or (DOUBTFUL if converts(world, p, a) else NEVER) for p, a in pairs]
 
 
-def _fit(world: World, candidate: Definition, parameter: Value, argument: Value) -> int:
+def fit(world: World, candidate: Definition, parameter: Value, argument: Value) -> int:
     rules = candidate.unit.rules
     if type(parameter) is TypeVariable and parameter.bound is None:
         return ANYTHING if calls.is_typed(argument) else UNTOLD
@@ -78,7 +80,7 @@ def _fit(world: World, candidate: Definition, parameter: Value, argument: Value)
         return UNTOLD
     if type(argument) in (Function, Found):
         return _fit_function(world, parameter, argument, wanted in rules.primitives)
-    if _erase(parameter) == _erase(argument):
+    if erase(parameter) == erase(argument):
         return SAME
     if wanted is not None and wanted == rules.root_type:
         return ANYTHING
@@ -89,7 +91,7 @@ def _fit(world: World, candidate: Definition, parameter: Value, argument: Value)
     if type(argument) is not Instance:
         return DOUBTFUL if wanted else NEVER
     line = ancestry.ancestry(world, argument.type)
-    if _erase(parameter) in map(_erase, line):
+    if erase(parameter) in map(erase, line):
         return CONVERTS
     # Only a library's type can hide among the bases of another, and anything behind an unknown base.
     return DOUBTFUL if None in line or (wanted and any(map(_library_name, line))) else NEVER

@@ -79,6 +79,8 @@ def _overridden(world: World, method: Definition, bases: list[Value]) -> Iterato
 
 def _same_parameters(world: World, method: Definition, other: Definition) -> bool:
     """A type variable, which erases to None, matches any type."""
+    if method.unit.rules.labels(method) != other.unit.rules.labels(other):
+        return False
     own, theirs = overloads.erased(world, method), overloads.erased(world, other)
     return len(own) == len(theirs) and all(b is None or a == b for a, b in zip(own, theirs, strict=True))
 

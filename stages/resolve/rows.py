@@ -25,12 +25,17 @@ class SymbolRows:
 
     def add(self, world: World, unit: Unit, body: Body) -> list[int]:
         """Add a file's symbols in text order, and give their ids in the order of `body`."""
-        ids, rows = [], []
+        ids, rows, kinds = [], [], unit.rules.shown_kinds
         for symbol, span in zip(body.symbols, _quads(body.spans).tolist(), strict=True):
             definition = unit.definitions[symbol.definition]
             parent = _parent(world, definition)
             ids.append(symbol_id(definition))
-            names = symbol.name, name_key(symbol.name), symbol.qualified_name, definition.kind
+            names = (
+                symbol.name,
+                name_key(symbol.name),
+                symbol.qualified_name,
+                kinds.get(definition.kind, definition.kind),
+            )
             text = symbol.start_byte, symbol.end_byte, symbol.signature, symbol.doc
             flags = bool(definition.flags & EXPORTED), bool(definition.flags & DECORATED), symbol.role
             rows.append(

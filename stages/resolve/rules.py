@@ -28,6 +28,8 @@ class Rules:
     primitives: ClassVar[Mapping[str, frozenset[str]]] = {}
     protocols: ClassVar[Mapping[int, str]] = {}  # the method behind ITERATE, INDEX or UNWRAP
 
+    shown_kinds: ClassVar[Mapping[str, str]] = {}  # the language's own word for a kind of definition
+
     overloads: ClassVar[bool] = False  # functions of one name are separate targets, chosen by their arguments
     extensions: ClassVar[bool] = False  # the language has `extension` definitions
     separate_statics: ClassVar[bool] = False  # a type and its instances have different members
@@ -69,6 +71,10 @@ class Rules:
     def converts(self, world: World, parameter: Value, argument: Value) -> bool:
         """Whether an argument of another type might be converted unasked, as by a C++ constructor."""
         return False
+
+    def labels(self, definition: Definition) -> tuple[str, ...]:
+        """What tells overloads apart besides their types."""
+        return ()
 
     def implicit_bases(self, world: World, definition: Definition) -> Sequence[Definition]:
         """Interfaces that a type implements without saying so."""

@@ -18,6 +18,7 @@ class Found(Known, frozen=True):
 
     definitions: tuple[Definition, ...]
     receiver: Value = None
+    arguments: tuple[Value, ...] = ()  # type arguments written at a call
 
 
 class Instance(Known, frozen=True):

@@ -61,10 +61,12 @@ class JavaRules(Rules):
         return None
 
     def target(self, world: World, unit: Unit, found: Found, chosen: Definition) -> Value:
-        """The accessor that a record implies leads to its component."""
+        """An implied accessor leads to its record component, or to its Kotlin property."""
         if chosen.flags & HIDDEN:
-            siblings = world.children(chosen.unit, parent_of(chosen), chosen.name)
-            chosen = next((sibling for sibling in siblings if sibling.kind == "field"), chosen)
+            name = chosen.name
+            spellings = [name, name[3:4].lower() + name[4:]] if name.startswith(("get", "set")) else [name]
+            siblings = [d for spelling in spellings for d in world.children(chosen.unit, parent_of(chosen), spelling)]
+            chosen = next((sibling for sibling in siblings if sibling.kind in ("field", "property")), chosen)
         return super().target(world, unit, found, chosen)
 
 
