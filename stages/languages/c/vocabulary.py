@@ -1,0 +1,21 @@
+"""What the handlers and the rules of C and C++ say to each other."""
+
+from repolake.stages.parse.terms import RUNTIME
+
+GLOBAL = ""  # the home of what lies in no namespace, and of every macro
+INCLUDE = "<include>"  # the name of the hidden definitions that stand for a file's includes
+QUOTED, ANGLED = range(2)  # styles of include
+
+# More spaces of names: what follows `struct` in C, what `#if` tests, and what a macro's body may or may not mean.
+TAG, MACRO, PERHAPS = range(RUNTIME + 1, RUNTIME + 4)
+
+CONST = 1 << 16  # a flag of methods
+
+# Special terms. Any other is a bare name in C, with its space as the number.
+ARROW = "<arrow>"  # what `subject->` looks into
+POINTEE = "<pointee>"  # `*subject`, `subject[i]` or a loop's element, by the number INDEX, UNWRAP or ITERATE
+ARITHMETIC = "<arithmetic>"  # `subject + 1` and the like
+INSTANTIATED = "<instantiated>"  # a call of `subject<T>`; the operands are the plain result, then each T
+BODY = "<body>"  # the definition of the prototype `subject`
+NAMESPACE = "<namespace>"  # the namespace that `using namespace` means by its operand, inside `subject`
+FIELD = "<field>"  # the type of the field at a position, as in `auto [key, value]`
