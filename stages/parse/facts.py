@@ -6,7 +6,7 @@ import msgspec
 
 from repolake.stages.parse.terms import DEFINED, Row, Term, Terms
 
-TYPE_KINDS = frozenset({"class", "interface", "struct", "enum", "trait", "union", "object"})
+TYPE_KINDS = frozenset({"class", "interface", "struct", "enum", "trait", "union", "object", "newtype"})
 FUNCTION_KINDS = frozenset({"function", "method", "constructor", "macro", "test"})
 # The resolver gives four more kinds a meaning, and takes any other for a variable:
 #   type       another name for the type `type`

@@ -54,7 +54,8 @@ def _linearise(world: World, definition: Definition) -> tuple[Ancestor, ...]:
     blocks = parts(world, definition) if definition.kind in TYPE_KINDS else [definition]
     lines: list[list[Ancestor]] = []
     for block in blocks:
-        for base in map(plain, bases(world, block)):
+        renamed = {} if block is definition else generics.arguments_of(Instance(block, own.arguments))
+        for base in [plain(generics.substitute(base, renamed)) for base in bases(world, block)]:
             if type(base) is Instance:
                 given = generics.arguments_of(base)
                 lines.append([_applied(ancestor, given) for ancestor in ancestry(world, base.type)])

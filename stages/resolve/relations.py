@@ -27,9 +27,8 @@ def relations(world: World, unit: Unit) -> Iterator[Relation]:
         if not owner.flags & HIDDEN and not owner.unit.is_prelude:
             for base in (*ancestry.bases(world, block), *(implicit if block is owner else ())):
                 yield _relation(owner, "inherits", base, getattr(plain(base), "type", None))
-        bases = [base for part in ancestry.parts(world, owner) for base in ancestry.bases(world, part)]
-        if block not in ancestry.parts(world, owner):
-            bases += ancestry.bases(world, block)
+        blocks = [block] if unit.rules.overrides_by_block else dict.fromkeys([*ancestry.parts(world, owner), block])
+        bases = [base for part in blocks for base in ancestry.bases(world, part)]
         if bases or implicit:
             for method in unit.by_parent.get(block.index, ()):
                 if (

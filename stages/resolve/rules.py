@@ -32,6 +32,7 @@ class Rules:
 
     overloads: ClassVar[bool] = False  # functions of one name are separate targets, chosen by their arguments
     extensions: ClassVar[bool] = False  # the language has `extension` definitions
+    overrides_by_block: ClassVar[bool] = False  # a method overrides only in the bases that its own block names
     separate_statics: ClassVar[bool] = False  # a type and its instances have different members
 
     def module(self, world: World, unit: Unit, spec: str, style: int) -> Value:
