@@ -1,0 +1,45 @@
+"""Spellings that the grammar misreads, replaced by others of the same length. Names are still read from the file."""
+
+import re
+from typing import NamedTuple, cast
+
+from tree_sitter import Node
+
+# `f<A>(x)` and `f<A> { }` are taken for comparisons, unless the last argument can only be a type.
+_TYPE_ARGUMENTS = re.compile(
+    rb"\b(?:(?:class|interface) +\w+<|fun<)|(?<=\w)<(?:[\w., <>?*]{0,120}[., <])?([A-Z]\w*)>+(?= *[({])"
+)
+# A primary constructor on a line of its own is taken for a new statement.
+_CONSTRUCTOR = re.compile(
+    rb"\bclass +\w+(?:<[^\n{(]*>)?"
+    rb"(?:\s+(?:@[\w.:]+(?:\([^\n]*\))?|private|internal|protected|public|actual))*\s+constructor\b"
+)
+# Soft keywords in places where they can only be names.
+_SOFT_KEYWORD = re.compile(
+    rb"\b(?:(?:set|get)(?=\.| +[-+]?= )"
+    rb"|(?:open|data|inner|value|annotation|enum|operator|actual|expect)(?=\()|in(?=[\d_]))"
+)
+
+
+class _Token(NamedTuple):
+    start_byte: int
+    end_byte: int
+
+
+def token(start: int, end: int) -> Node:
+    """A name that has no node of its own. The walker asks a name only for its place."""
+    return cast("Node", _Token(start, end))
+
+
+def respell(data: bytes) -> bytes:
+    data = _TYPE_ARGUMENTS.sub(_as_type, data)
+    data = _SOFT_KEYWORD.sub(lambda match: b"_" + match[0][1:], data)
+    return _CONSTRUCTOR.sub(lambda match: re.sub(rb"\s", b" ", match[0]), data) if b"constructor" in data else data
+
+
+def _as_type(match: re.Match[bytes]) -> bytes:
+    """`<Name>` becomes `<Nam?>`, and `<T>` becomes `<*>`."""
+    if match[1] is None:
+        return match[0]
+    last = match.end(1) - match.start() - 1
+    return match[0][:last] + (b"?" if len(match[1]) > 1 else b"*") + match[0][last + 1 :]
