@@ -3,7 +3,7 @@
 import tree_sitter_python
 
 from repolake.stages.languages.language import Language
-from repolake.stages.languages.python import annotations, assignments, declarations, imports, statements  # noqa: F401
+from repolake.stages.languages.python import annotations, assignments, calls, declarations, imports, statements  # noqa: F401
 from repolake.stages.languages.python.expressions import syntax
 from repolake.stages.languages.python.rules import PythonRules
 

@@ -1,10 +1,10 @@
-"""Names, attributes, calls and literals."""
+"""Names, attributes, operators and literals."""
 
 from tree_sitter import Node
 
-from repolake.stages.parse.facts import CALL_SITE, USE_SITE
+from repolake.stages.parse.facts import USE_SITE
 from repolake.stages.parse.syntax import Syntax
-from repolake.stages.parse.terms import INDEX, ITERATE, UNKNOWN, Term
+from repolake.stages.parse.terms import INDEX, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 syntax = Syntax()
@@ -16,15 +16,6 @@ syntax.literals("float", "float")
 syntax.literals("bool", "true", "false")
 syntax.transparent("parenthesized_expression", "await")
 syntax.on("identifier")(Walker.use)
-
-# Python has no overloads, so arguments are kept only where the result's type follows from them. Every other call of
-# one function is then one term.
-_PASSING_TYPES_ON = frozenset(
-    {"list", "set", "frozenset", "tuple", "sorted", "reversed", "enumerate", "zip", "iter", "next", "min", "max"}
-)
-_COPIES = frozenset({"copy", "deepcopy", "copy.copy", "copy.deepcopy"})
-_SPECIAL_CALLS = _PASSING_TYPES_ON | _COPIES | {"super", "type", "cast", "typing.cast", "TypeVar", "typing.TypeVar"}
-_SPECIAL_NAMES = frozenset(name.rpartition(".")[2] for name in _SPECIAL_CALLS)
 
 
 @syntax.on("expression_statement")
@@ -52,38 +43,6 @@ def reference(walker: Walker, node: Node, kind: int) -> Term:
     if node_type == "attribute":
         return attribute(walker, node, kind)
     return walker.use(node, kind) if node_type == "identifier" else walker.visit(node)
-
-
-@syntax.on("call")
-def call(walker: Walker, node: Node) -> Term:
-    function, arguments = node.child(0), node.child(node.child_count - 1)
-    assert function is not None and arguments is not None
-    called = reference(walker, function, CALL_SITE)
-    if walker.terms.rows[called][1] in _SPECIAL_NAMES and (name := walker.text(function)) in _SPECIAL_CALLS:
-        nodes = walker.operands(arguments) if arguments.type == "argument_list" else [arguments]
-        return _special_call(walker, name, called, nodes)
-    if arguments.child_count > 2:
-        walker.handlers[arguments.kind_id](walker, arguments)
-    return called and walker.terms.call(called)
-
-
-def _special_call(walker: Walker, name: str, called: Term, nodes: list[Node]) -> Term:
-    terms = walker.terms
-    given = tuple([walker.visit(node) for node in nodes])
-    if name == "super":
-        return terms.super(walker.scope.this, terms.instance(given[0]) if given else UNKNOWN)
-    if name == "type" and len(given) == 1:
-        return terms.type_of(given[0])
-    if name.endswith("cast") and len(given) == 2:
-        return terms.instance(given[0])
-    if name.endswith("TypeVar") and nodes:
-        bounds = [term for node, term in zip(nodes, given, strict=True) if walker.text(node).startswith("bound")]
-        return terms.type_variable(walker.text(nodes[0]).strip("'\""), terms.instance(bounds[0]) if bounds else UNKNOWN)
-    if name in ("list", "set", "frozenset", "tuple"):
-        return terms.library(name, *[terms.element(items, ITERATE) for items in given[:1]])
-    if name in _COPIES and given:
-        return given[0]
-    return terms.call(called, given)
 
 
 @syntax.on("keyword_argument")

@@ -50,6 +50,20 @@ def if_statement(walker: Walker, node: Node) -> None:
             names[name] = term if names[name] == narrowed[name] else walker.terms.either((term, names[name]))
         earlier = {}
     walker.branching -= 1
+    if condition.type == "not_operator" and len(blocks) == 1 and _leaves(blocks[0]):
+        names.update(_narrowing(walker, condition.child_by_field_name("argument")))
+
+
+@syntax.on("assert_statement")
+def assert_statement(walker: Walker, node: Node) -> None:
+    walker.visit_children(node)
+    for name, term in _narrowing(walker, node.child(1) if node.child_count > 1 else None).items():
+        walker.scope.names[name] = walker.terms.inferred(term) if walker.branching else term
+
+
+def _leaves(block: Node) -> bool:
+    last = block.child(block.child_count - 1) if block.child_count else None
+    return last is not None and last.type in ("return_statement", "raise_statement", "continue_statement")
 
 
 @syntax.on("boolean_operator")
@@ -113,8 +127,9 @@ def comprehension(walker: Walker, node: Node) -> Term:
 def with_item(walker: Walker, node: Node) -> None:
     for item in walker.operands(node):
         if item.type == "as_pattern":
-            entered = walker.terms.call(walker.terms.member(walker.visit(item.child(0)), "__enter__"))
-            _rebind(walker, item.child_by_field_name("alias"), entered)
+            manager = walker.visit(item.child(0))
+            enter = walker.terms.first(*[walker.terms.member(manager, name) for name in ("__enter__", "__aenter__")])
+            _rebind(walker, item.child_by_field_name("alias"), walker.terms.call(enter))
         else:
             walker.visit(item)
 
