@@ -37,6 +37,10 @@ GROUPS = {
         "Look up symbols, references, imports and text",
         ("operations.symbols", "operations.references", "operations.imports", "operations.files"),
     ),
+    "graph": Group(
+        "Follow calls, imports and changes through the repository",
+        tuple(f"graph.operations.{name}" for name in ("calls", "impact", "structure", "patterns", "export")),
+    ),
     "cache": Group("The indexes kept on this machine", ("operations.cache",)),
 }
 

@@ -1,0 +1,1 @@
+"""The `graph` group: questions that follow references further than one step."""

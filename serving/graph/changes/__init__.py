@@ -1,0 +1,1 @@
+"""From a git diff to the symbols that it changes."""

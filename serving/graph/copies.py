@@ -1,0 +1,100 @@
+"""Symbols with the same syntax as one. Cheap invariants narrow the field, so that few files are parsed again."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+import polars as pl
+import pyarrow as pa
+
+from repolake.catalog.errors import RepolakeError
+from repolake.catalog.snapshot import Snapshot
+from repolake.pipelines.child import Child, ChildDiedError, ChildRaisedError
+from repolake.serving.answer import Item
+from repolake.serving.graph.whole.frames import is_function, refs_of, symbols_of, within
+from repolake.serving.lookup.symbols import Symbol
+from repolake.stages.parse.facts import FUNCTION_KINDS
+from repolake.stages.parse.shape import Shape, shapes
+
+LIKENESS = ("identical", "renamed", "other literals")
+
+_MOST_BYTES = 4 * 2**20
+_MOST_CANDIDATES = 20_000
+_STRINGS = rb'"""[\s\S]*?"""|' + rb"'''[\s\S]*?'''|" + rb'"(?:[^"\\\n]|\\.)*+"|' + rb"'(?:[^'\\\n]|\\.)*+'"
+_HASH_NOISE = re.compile(_STRINGS + rb"|#.*")
+_SLASH_NOISE = re.compile(_STRINGS + rb"|//.*|/\*[\s\S]*?\*/|`[^`]*+`|#.*")
+_NOT_SKELETON = bytes(set(range(256)) - set(b"()[]{}=.+*"))
+_NUMBER = re.compile(rb"\b\d[\w.+]*")
+
+
+@dataclass(frozen=True)
+class Copies:
+    """`unchecked` counts the candidates that were not compared, for their number or because a parse failed."""
+
+    items: list[Item]
+    unchecked: int
+
+
+def copies_of(snapshot: Snapshot, symbol: Symbol, scope: pa.Array | None, timeout_s: float) -> Copies:
+    own, candidates = _candidates(snapshot, symbol, scope)
+    data = (snapshot.text_of(symbol.path) or "").encode()
+    wanted = _skeleton(own, data)
+    unchecked = max(len(candidates) - _MOST_CANDIDATES, 0)
+    files, room = [], _MOST_BYTES
+    for path, rows in groupby(candidates.head(_MOST_CANDIDATES).to_dicts(), key=lambda row: row["path"]):
+        text = (snapshot.text_of(path) or "").encode()
+        if alike := [row for row in rows if _skeleton(row, text) == wanted]:
+            if room > 0:
+                files.append((text, alike))
+            else:
+                unchecked += len(alike)
+            room -= len(text)
+    if not files:
+        return Copies([], unchecked)
+
+    model, *found = _shapes([(data, [own]), *files], timeout_s)
+    if not model:
+        raise RepolakeError(f"the parser failed on {symbol.path}")
+    items = []
+    for (_, rows), theirs in zip(files, found, strict=True):
+        unchecked += len(rows) - len(theirs)
+        for row, shape in zip(rows, theirs, strict=False):
+            if shape.structure == model[0].structure:
+                likeness = 0 if shape == model[0] else 1 if shape.literals == model[0].literals else 2
+                items.append({key: row[key] for key in symbol.item()} | {"likeness": LIKENESS[likeness]})
+    items.sort(key=lambda item: (LIKENESS.index(item["likeness"]), item["path"], item["line"]))
+    return Copies(items, unchecked)
+
+
+def _candidates(snapshot: Snapshot, symbol: Symbol, scope: pa.Array | None) -> tuple[Item, pl.DataFrame]:
+    """The symbol's row, and the others of its language and kind that make as many calls."""
+    calls = refs_of(snapshot).filter(pl.col("kind") == "call").group_by(id="source_id").agg(calls=pl.len())
+    is_kin = is_function() if symbol.kind in FUNCTION_KINDS else pl.col("kind") == symbol.kind
+    kin = (
+        symbols_of(snapshot).filter(is_kin).join(calls, on="id", how="left").with_columns(pl.col("calls").fill_null(0))
+    )
+    own = kin.filter(pl.col("id") == symbol.id).row(0, named=True)
+    others = kin.filter(pl.col("id") != symbol.id, language=own["language"], calls=own["calls"])
+    return own, within(others, scope, "path").sort("is_test", "path", "line", "id")
+
+
+def _skeleton(row: Item, data: bytes) -> bytes:
+    """The brackets and some operators of a declaration, outside its strings and comments."""
+    noise = _HASH_NOISE if row["language"] in ("python", "ruby") else _SLASH_NOISE
+    code = noise.sub(b"", data[row["start_byte"] : row["end_byte"]])
+    return _NUMBER.sub(b"", code).translate(None, _NOT_SKELETON)
+
+
+def _shapes(files: list[tuple[bytes, list[Item]]], timeout_s: float) -> list[list[Shape]]:
+    """A file that the parser fails on has no shapes; if it kills the child, neither have those after it."""
+    child, found = Child(), list[list[Shape]]()
+    try:
+        for data, rows in files:
+            spans = [(row["start_byte"], row["end_byte"]) for row in rows]
+            try:
+                found.append(child.call(shapes, rows[0]["language"], data, spans, timeout_s=timeout_s))
+            except (ChildRaisedError, ChildDiedError):
+                found.append([])
+    finally:
+        child.close()
+    return found

@@ -1,0 +1,1 @@
+"""The operations of the group, and how their answers read."""

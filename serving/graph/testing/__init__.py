@@ -1,0 +1,1 @@
+"""From affected symbols to the tests to run."""

@@ -1,0 +1,37 @@
+"""The walk behind `impact`: from changed symbols to all that can break."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from repolake.catalog.snapshot import Snapshot
+from repolake.serving.graph.testing.harness import harness_links, in_tests
+from repolake.serving.graph.walk.inward import namesakes, overriders, users
+from repolake.serving.graph.walk.trace import Link, Trace, top_level, trace, tuples
+from repolake.serving.lookup.symbols import Symbol
+
+
+def affected_by(
+    snapshot: Snapshot, changed: Sequence[Symbol], depth: int, include_unresolved: bool, known: Sequence[Link] = ()
+) -> Trace:
+    """Test code is followed past `depth`, so that a helper or a fixture at the edge still leads to its tests."""
+
+    def step(level: Sequence[Symbol]) -> list[Link]:
+        links = users(snapshot, level)
+        return links + harness_links(snapshot, level, used={link.near for link in links})
+
+    first = [*known, *overriders(snapshot, changed), *_importers(snapshot, changed)]
+    if include_unresolved:
+        first += namesakes(snapshot, [each for each in changed if each.id > 0])
+    return trace(changed, step, depth, first=first, goes_on=in_tests)
+
+
+def _importers(snapshot: Snapshot, changed: Sequence[Symbol]) -> list[Link]:
+    """A file's top level runs wherever the file is imported."""
+    files = {each.path: each.id for each in changed if each.kind == "file"}
+    if not files:
+        return []
+    imports = snapshot.imports.all(["target_path", "path", "line"])
+    rows = tuples(imports.filter(pc.is_in(imports["target_path"], value_set=pa.array(list(files)))))
+    return [Link(files[target], top_level(path), "import", "likely", line) for target, path, line in rows]

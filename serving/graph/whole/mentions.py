@@ -1,0 +1,49 @@
+"""Names in strings, templates and settings, by which code is reached without a reference."""
+
+from dataclasses import dataclass
+
+import polars as pl
+import pyarrow as pa
+
+from repolake.catalog.snapshot import Snapshot
+from repolake.serving.graph.whole.frames import files_of
+from repolake.serving.lookup.derived import derived
+
+_PROSE_OR_DATA = (
+    r"(?i)(?:\.(?:md|markdown|rst|txt|adoc|pot?|svg|css|csv|tsv|lock|map|log|geojson|wkt)|(?:^|/)[A-Z_-]*[A-Z])$"
+)
+_NAME = "[A-Za-z_][A-Za-z0-9_]*"
+# "name" and "package.module.name", but not a sentence that ends in it; and Ruby's :name.
+_QUOTED = rf"""["'.:#@]{_NAME}["']|[ (\[]:{_NAME}[?!]?"""
+# "visit_" + kind, "visit_%s", f"visit_{kind}"
+_PREFIX = rf"""["'`]{_NAME}_(?:["'] *[+.]|%s|[#$]?\{{)"""
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """`prefixes` begin names that are put together at run time."""
+
+    names: pl.Series
+    prefixes: list[str]
+
+
+@derived
+def mentions_in(snapshot: Snapshot) -> Mentions:
+    files = files_of(snapshot)
+    is_source = pl.col("status") == "indexed"
+    is_prose = (
+        pl.col("path").str.contains(_PROSE_OR_DATA)
+        & pl.col("language").is_in(["make", "dockerfile", "bash"]).fill_null(False).not_()
+    )
+    source, other = (_texts(snapshot, files.filter(chosen)) for chosen in (is_source, ~is_source & ~is_prose))
+    quoted, words, prefixes = pl.collect_all([_found(source, _QUOTED), _found(other, _NAME), _found(source, _PREFIX)])
+    names = pl.concat([quoted, words])["text"].str.extract(f"({_NAME}[?!]?)")
+    return Mentions(names, prefixes["text"].str.extract(f"({_NAME})").unique().sort().to_list())
+
+
+def _texts(snapshot: Snapshot, files: pl.DataFrame) -> pl.LazyFrame:
+    return pl.DataFrame(snapshot.texts.of_paths(pa.array(files["path"].to_list(), pa.string()), ["text"])).lazy()
+
+
+def _found(texts: pl.LazyFrame, pattern: str) -> pl.LazyFrame:
+    return texts.select(pl.col("text").str.extract_all(pattern).explode()).drop_nulls().unique()
