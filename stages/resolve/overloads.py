@@ -22,7 +22,9 @@ def choose(
     distinct: dict[object, Definition] = {}
     for candidate in candidates:
         if takes(candidate, len(arguments)):
-            distinct.setdefault(erased(world, candidate), candidate)
+            first = distinct.setdefault(erased(world, candidate), candidate)
+            if first is not candidate and candidate.unit.rules.are_rivals(world, first, candidate):
+                distinct[candidate] = candidate
     if len(distinct) < 2:
         return next(iter(distinct.values()), None), True
     fits = {candidate: _fits(world, candidate, arguments) for candidate in distinct.values()}

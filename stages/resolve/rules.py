@@ -73,6 +73,10 @@ class Rules:
         """Whether an argument of another type might be converted unasked, as by a C++ constructor."""
         return False
 
+    def are_rivals(self, world: World, one: Definition, other: Definition) -> bool:
+        """Whether two functions whose parameters erase alike are overloads, rather than one overriding the other."""
+        return False
+
     def labels(self, definition: Definition) -> tuple[str, ...]:
         """What tells overloads apart besides their types."""
         return ()

@@ -45,7 +45,7 @@ def _among(world: World, unit: Unit, found: Found, arguments: tuple[Term, ...] |
     elif len(definitions) > 1:
         chosen = calls.implementation(definitions)
     if chosen is None:
-        return None, UNRESOLVED
+        return None, EXTERNAL if any(definition.unit.is_prelude for definition in definitions) else UNRESOLVED
     target = unit.rules.target(world, unit, found, chosen)
     if type(target) is Likely:
         target, sure = target.value, False

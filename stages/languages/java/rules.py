@@ -39,13 +39,17 @@ class JavaRules(Rules):
         return External(steps[-1])
 
     def namespace_member(self, world: World, unit: Unit, namespace: Namespace, name: str, space: int) -> Value:
-        """Libraries share packages with the repository, if only `com` or `java`."""
-        return names.in_namespace(world, unit, namespace, name, space) or External(name)
+        """Libraries share packages with the repository, if only `com` or `java`.
+
+        Kotlin compiles the top of `Util.kt` into a class `UtilKt`, whose members are the package's.
+        """
+        found = names.in_namespace(world, unit, namespace, name, space)
+        return found or (namespace if name.endswith("Kt") else External(name))
 
     def star_member(self, world: World, unit: Unit, source: Known, name: str, space: int) -> Value:
         """Packages do not nest: a star brings in types, never other packages."""
         value = super().star_member(world, unit, source, name, space)
-        return value if type(plain(value)) is Found else None
+        return value if type(plain(value)) is Found or value == source else None
 
     def unbound(self, world: World, unit: Unit, name: str, space: int) -> Value:
         """A type of the repository would be in the package or imported, so what is left is a library's."""
