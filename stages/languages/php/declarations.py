@@ -128,7 +128,9 @@ def parameters(walker: Walker, node: Node, tags: Tags, owner: Definition | None 
         walker.visit(parameter.child_by_field_name("attributes"))
         declared = refined(walker, walker.visit(parameter.child_by_field_name("type")), tags.get(("param", name)))
         walker.visit(parameter.child_by_field_name("default_value"))
-        walker.bind(name, walker.terms.library("array", declared) if parameter.type.startswith("variadic") else declared)
+        walker.bind(
+            name, walker.terms.library("array", declared) if parameter.type.startswith("variadic") else declared
+        )
         types.append(declared)
         if variable is not None and parameter.type == "property_promotion_parameter":
             with walker.block() as scope:

@@ -46,7 +46,9 @@ def use_declaration(walker: Walker, node: Node) -> None:
     prefix = f"{walker.text(parts[0])}\\" if group else ""
     clauses = [clause for clause in (walker.operands(group) or parts) if clause.named_child_count]
     # `use function a, b` says `function` once for all; in a group each clause may say its own.
-    shared = node.child_by_field_name("type") or (clauses[0].child_by_field_name("type") if clauses and not group else None)
+    shared = node.child_by_field_name("type") or (
+        clauses[0].child_by_field_name("type") if clauses and not group else None
+    )
     for clause in clauses:
         path = clause.named_children[0]
         space = _SPACES.get(walker.text(clause.child_by_field_name("type") or shared).lower(), TYPE)

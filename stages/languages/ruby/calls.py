@@ -67,7 +67,11 @@ def super_call(walker: Walker, node: Node) -> Term:
 def call(walker: Walker, node: Node) -> Term:
     receiver, method = node.child_by_field_name("receiver"), node.child_by_field_name("method")
     name, arguments = walker.text(method), walker.operands(node.child_by_field_name("arguments"))
-    if name in MACROS and (receiver is None or name in ("describe", "include")) and MACROS[name](walker, node, arguments):
+    if (
+        name in MACROS
+        and (receiver is None or name in ("describe", "include"))
+        and MACROS[name](walker, node, arguments)
+    ):
         walker.visit(receiver)
         if method is not None:
             walker.site(method, CALL_SITE, OUTSIDE, receiver)

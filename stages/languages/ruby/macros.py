@@ -55,7 +55,9 @@ def mixin(walker: Walker, node: Node, arguments: list[Node]) -> bool:
     place, how = place_of(walker), walker.text(node.child_by_field_name("method"))
     modules = [argument for argument in arguments if argument.type in ("constant", "scope_resolution", "self")]
     if receiver := node.child_by_field_name("receiver"):
-        configures = receiver.type == "identifier" and b"RSpec.configure" in walker.source.data[: node.start_byte][-20_000:]
+        configures = (
+            receiver.type == "identifier" and b"RSpec.configure" in walker.source.data[: node.start_byte][-20_000:]
+        )
         for module in modules if configures else ():
             walker.alias(SPEC_HELPERS, constant(walker, module), 0).home = SPEC_HELPERS
         return configures and bool(modules) and modules == arguments
@@ -103,7 +105,9 @@ def attributes(walker: Walker, node: Node, arguments: list[Node]) -> bool:
     how = walker.text(node.child(0))
     for argument in arguments:
         if is_name(walker, argument):
-            attribute(walker, node, argument, reads=how != "attr_writer", writes=how in ("attr_writer", "attr_accessor"))
+            attribute(
+                walker, node, argument, reads=how != "attr_writer", writes=how in ("attr_writer", "attr_accessor")
+            )
         else:
             walker.visit(argument)
     return True

@@ -17,7 +17,17 @@ from repolake.stages.resolve.evaluation import declared, instantiate, value_of
 from repolake.stages.resolve.names import closeness, is_ours
 from repolake.stages.resolve.rules import Rules
 from repolake.stages.resolve.unit import Unit, parent_of
-from repolake.stages.resolve.values import OUTSIDE, External, Found, Instance, Likely, Module, TypeVariable, Value, likely
+from repolake.stages.resolve.values import (
+    OUTSIDE,
+    External,
+    Found,
+    Instance,
+    Likely,
+    Module,
+    TypeVariable,
+    Value,
+    likely,
+)
 from repolake.stages.resolve.world import World
 
 _LOAD_PATH_FOLDERS = ("lib", "test", "spec")
@@ -88,7 +98,11 @@ class RubyRules(Rules):
 def _redefinitions(world: World, method: Definition) -> list[Definition]:
     block = parent_of(method)
     owner = ancestry.extended(world, world.touch(block)) if block else None
-    same = [d for part in ancestry.parts(world, owner) for d in world.children(part.unit, part, method.name)] if owner else []
+    same = (
+        [d for part in ancestry.parts(world, owner) for d in world.children(part.unit, part, method.name)]
+        if owner
+        else []
+    )
     return [d for d in same if d.kind in FUNCTION_KINDS and d.flags & STATIC == method.flags & STATIC]
 
 

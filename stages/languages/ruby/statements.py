@@ -127,7 +127,13 @@ def _alternatives(walker: Walker, branches: list[Node | None]) -> Term:
 def binary(walker: Walker, node: Node) -> Term:
     left, operator = walker.visit(node.child_by_field_name("left")), walker.text(node.child_by_field_name("operator"))
     right = _alternatives(walker, [node.child_by_field_name("right")])
-    return walker.terms.either((left, right)) if operator in ("||", "or") else right if operator in ("&&", "and") else UNKNOWN
+    return (
+        walker.terms.either((left, right))
+        if operator in ("||", "or")
+        else right
+        if operator in ("&&", "and")
+        else UNKNOWN
+    )
 
 
 @syntax.on("return")

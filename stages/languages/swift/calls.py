@@ -1,5 +1,6 @@
 """Calls, constructions and subscripts. Each records its argument labels, by which the rules choose a function."""
 
+import re
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -15,11 +16,13 @@ from repolake.stages.languages.swift.expressions import (
     split_member,
     visit_as,
 )
-from repolake.stages.languages.swift.types import named, syntax, user_type
+from repolake.stages.languages.swift.types import name_of, named, syntax, user_type
 from repolake.stages.parse.facts import CALL_SITE, CONSTRUCTOR
 from repolake.stages.parse.terms import ANY, METHOD, NAME, OUTSIDE, SELF, TYPE_VARIABLE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
+# The start of an argument whose meaning depends on the parameter: `.name`, a closure, a key path, a list of `.name`.
+_CONTEXTUAL = re.compile(rb"\.(\w+)|[{\\]|\[\s*\.")
 _TARGET_KINDS = frozenset({"target", "testTarget", "executableTarget", "macro", "plugin"})
 
 
@@ -48,7 +51,7 @@ def call(walker: Walker, node: Node) -> Term:
         expected = expected_of(walker, node)
         return _apply(walker, visit_as(walker, function, terms.function((), expected)), arguments)
     subject, receiver, name = split_member(walker, function)
-    text = walker.text(name)
+    text = name_of(walker, name)
     if receiver is None and text in _TARGET_KINDS:
         _package_target(walker, arguments)
     if text != "init":
@@ -61,7 +64,7 @@ def call(walker: Walker, node: Node) -> Term:
 
 
 def _call_name(walker: Walker, name: Node, arguments: list[Argument]) -> Term:
-    terms, text = walker.terms, walker.text(name)
+    terms, text = walker.terms, name_of(walker, name)
     if text == "defer":
         return _apply(walker, UNKNOWN, arguments)
     if text == "type" and len(arguments) == 1 and arguments[0].label == "of":
@@ -106,22 +109,25 @@ def _apply(
     terms, data = walker.terms, walker.source.data
     values, waiting = [], []
     for position, (_, value) in enumerate(arguments):
-        if data[value.start_byte : value.start_byte + 1] in (b".", b"{", b"\\") or data.startswith(b"[.", value.start_byte):
-            waiting.append(position)
-            is_closure = value.type == "lambda_literal"
-            values.append(terms.function((UNKNOWN,) * arity(walker, value)) if is_closure else UNKNOWN)
-        else:
+        start = _CONTEXTUAL.match(data, value.start_byte)
+        if start is None:
             values.append(walker.visit(value))
+            continue
+        waiting.append(position)
+        if value.type == "lambda_literal":
+            values.append(terms.function((UNKNOWN,) * arity(walker, value)))
+        else:
+            values.append(terms.special(start[1].decode(), number=marks.IMPLICIT) if start[1] else UNKNOWN)
     labels, given = ":".join([argument.label for argument in arguments]), tuple(values)
     how = marks.CALLED_STATIC if is_static(walker) else marks.CALLED
-    chosen = callee and terms.special(labels, callee, given[:1], how)
+    chosen = callee and terms.special(labels, callee, given, how)
     if name is not None:
         walker.site(name, CALL_SITE, chosen, receiver, given)
     for position in waiting:
-        expected = callee and terms.expected(terms.special(labels, callee, given[:1], marks.APPLIED), given, position)
+        expected = callee and terms.expected(terms.special(labels, callee, given, marks.APPLIED), given, position)
         value = arguments[position].value
         term = visit_as(walker, value, expected)
-        values[position] = terms.function((UNKNOWN,), term) if data[value.start_byte : value.start_byte + 1] == b"\\" else term
+        values[position] = terms.function((UNKNOWN,), term) if data.startswith(b"\\", value.start_byte) else term
     return chosen and terms.call(chosen, tuple(values))
 
 
@@ -131,7 +137,7 @@ def _arguments(walker: Walker, suffixes: list[Node]) -> list[Argument]:
         if part.type == "value_arguments":
             for argument in part.named_children:
                 if value := argument.child_by_field_name("value"):
-                    written = walker.text(argument.child_by_field_name("name")).strip("`")
+                    written = name_of(walker, argument.child_by_field_name("name"))
                     arguments.append(Argument(written or marks.UNLABELLED, value))
         elif part.type == "simple_identifier":
             label = walker.text(part)

@@ -9,7 +9,7 @@ from repolake.stages.languages.swift import marks
 from repolake.stages.languages.swift.expressions import run_body, visit_as
 from repolake.stages.languages.swift.modifiers import Modifiers, publish
 from repolake.stages.languages.swift.statements import bind_pattern
-from repolake.stages.languages.swift.types import declare_generics, is_type, named, syntax, type_in, user_type
+from repolake.stages.languages.swift.types import declare_generics, is_type, name_of, named, syntax, type_in, user_type
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import CONSTRUCTOR, INHERIT_SITE, STAR, STATIC, VISIBLE, Definition
 from repolake.stages.parse.terms import UNKNOWN, Term
@@ -106,7 +106,7 @@ def enum_entry(walker: Walker, node: Node) -> None:
         if part.type == "simple_identifier" and owner is not None:
             # Raw values, `allCases` and decoding reach a case without naming it.
             flags, role = VISIBLE | STATIC | owner.flags & facts.EXPORTED, "implicit" if owner.bases else None
-            case = walker.define(part, "constant", node, flags, role=role)
+            case = walker.define(part, "constant", node, flags, role=role, called=name_of(walker, part))
             case.type = walker.scope.this
         elif part.type == "enum_type_parameters" and case is not None:
             with walker.inside(case):
@@ -125,10 +125,13 @@ def function(walker: Walker, node: Node) -> None:
     name, modifiers = children[at], Modifiers(walker, node)
     body = children[-1] if kinds[-1] in ("function_body", "computed_property") else None
     is_member = walker.scope.owner is not None and walker.scope.results is None
-    kind = "constructor" if keyword == "init" else "macro" if "macro" in kinds else "method" if is_member else "function"
+    kind = (
+        "constructor" if keyword == "init" else "macro" if "macro" in kinds else "method" if is_member else "function"
+    )
     flags = modifiers.flags | (STATIC if modifiers.is_static or keyword == "init" else 0)
     role = "constructor" if keyword == "init" else _role(walker, walker.text(name), modifiers, "parameter" in kinds)
-    definition = walker.define(name, kind, node, flags | (0 if body else facts.DECLARATION), body=body, role=role)
+    flags |= 0 if body else facts.DECLARATION
+    definition = walker.define(name, kind, node, flags, body=body, role=role, called=name_of(walker, name))
     definition.name = {"constructor": CONSTRUCTOR, "macro": f"#{definition.name}"}.get(kind, definition.name)
     publish(walker, definition)
     with _within(walker, definition, modifiers):
@@ -153,7 +156,7 @@ def _parameters(walker: Walker, tokens: list[Node]) -> Iterator[Term]:
     for at, token in enumerate(tokens):
         if token.type != "parameter":
             continue
-        names = [walker.text(name) for name in named(walker, token, "simple_identifier")] or [""]
+        names = [name_of(walker, name) for name in named(walker, token, "simple_identifier")] or [""]
         declared, how = type_in(walker, token), marks.REQUIRED
         if [following.type for following in tokens[at + 1 : at + 2]] == ["="] and tokens[at + 2 : at + 3]:
             visit_as(walker, tokens[at + 2], declared)
@@ -161,8 +164,9 @@ def _parameters(walker: Walker, tokens: list[Node]) -> Iterator[Term]:
         elif walker.text(token).endswith("..."):
             how = marks.REPEATED
         walker.bind(names[-1], terms.library("Array", declared) if how == marks.REPEATED else declared)
-        label = marks.UNLABELLED if is_subscript and len(names) == 1 else names[0].strip("`")
-        yield terms.special(label, declared, (), how)
+        label = marks.UNLABELLED if is_subscript and len(names) == 1 else names[0]
+        is_wrapped = "@autoclosure" in walker.text(token)
+        yield terms.special(label, terms.rows[declared][2] if is_wrapped else declared, (), how)
 
 
 def _accessors(walker: Walker, body: Node | None, declared: Term) -> None:
@@ -199,11 +203,11 @@ def variables(walker: Walker, node: Node) -> None:
 def _property(walker: Walker, node: Node, name: Node, parts: list[Node], modifiers: Modifiers) -> None:
     is_constant = any(walker.text(word) == "let" for word in named(walker, node, "value_binding_pattern"))
     is_member = walker.scope.owner is not None and not (modifiers.is_static and is_constant)
-    kind = "field" if is_member else "constant" if is_constant else "variable"
+    kind = "property" if is_member else "constant" if is_constant else "variable"
     body = next((part for part in parts if part.type in ("computed_property", "willset_didset_block")), None)
     flags = modifiers.flags | (STATIC if modifiers.is_static else 0)
     role = "implicit" if walker.text(name) in _RUN_BY_SWIFT or "override" in modifiers.keywords else None
-    definition = walker.define(name, kind, node, flags, body=body, role=role)
+    definition = walker.define(name, kind, node, flags, body=body, role=role, called=name_of(walker, name))
     publish(walker, definition)
     with _within(walker, definition, modifiers):
         definition.type = _value(walker, parts)

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from repolake.stages.languages.swift.types import TUPLE, named, syntax, type_in
+from repolake.stages.languages.swift.types import TUPLE, name_of, named, syntax, type_in
 from repolake.stages.parse.facts import USE_SITE
 from repolake.stages.parse.terms import ANY, ITERATE, NAME, SELF, UNKNOWN, VARIABLE, Term
 from repolake.stages.parse.walker import Walker
@@ -51,7 +51,7 @@ def bare(walker: Walker, name: str, space: int) -> Term:
 
 @syntax.on("simple_identifier")
 def identifier(walker: Walker, node: Node) -> Term:
-    name = walker.text(node)
+    name = name_of(walker, node)
     if name == SELF:
         return walker.terms.type_of(walker.scope.this)
     term, local = walker.lookup(name)
@@ -77,7 +77,11 @@ def super_expression(walker: Walker, node: Node) -> Term:
 
 def last_operand(walker: Walker, node: Node) -> Node:
     """The grammar reads `a + b.c()` as a call of `a + b.c`. Visit what does not belong, and give the rest."""
-    while node.type in OPERATIONS or node.type in ("nil_coalescing_expression", "range_expression", "prefix_expression"):
+    while node.type in OPERATIONS or node.type in (
+        "nil_coalescing_expression",
+        "range_expression",
+        "prefix_expression",
+    ):
         parts = walker.operands(node)
         if not parts or is_implicit(walker, node):
             break
@@ -107,12 +111,13 @@ def split_member(walker: Walker, node: Node) -> tuple[Term, Node | None, Node | 
 @syntax.on("navigation_expression")
 def navigation(walker: Walker, node: Node) -> Term:
     subject, receiver, name = split_member(walker, node)
-    text = walker.text(name)
-    if text == "self":
+    text = name_of(walker, name)
+    if text == "self" or name is None:
         return subject
     if text.isdecimal():
         return walker.terms.element(subject, int(text[:3]))
-    return walker.member(subject, name, receiver, USE_SITE, VARIABLE)
+    walker.site(name, USE_SITE, term := walker.terms.member(subject, text, VARIABLE), receiver)
+    return term
 
 
 @syntax.on("prefix_expression")
@@ -236,7 +241,7 @@ def closure(walker: Walker, node: Node) -> Term:
         for position in range(3) if header is None else ():
             walker.bind(f"${position}", terms.parameter(expected, position))
         for position, parameter in enumerate(parameters):
-            name = walker.text(parameter.child_by_field_name("name"))
+            name = name_of(walker, parameter.child_by_field_name("name"))
             walker.bind(name, type_in(walker, parameter) or terms.parameter(expected, position))
         declared = type_in(walker, header) if header else UNKNOWN
         value = run_body(walker, node, declared or (expected and terms.call(expected)))

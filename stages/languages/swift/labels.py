@@ -7,10 +7,11 @@ from msgspec.structs import replace
 from repolake.stages.languages.swift import marks, packages
 from repolake.stages.parse.facts import DECLARATION, FUNCTION_KINDS, STATIC, Definition
 from repolake.stages.parse.keys import METHODS
-from repolake.stages.parse.terms import FUNCTION, SPECIAL, Term
-from repolake.stages.resolve import ancestry, overloads
+from repolake.stages.parse.terms import ANY, FUNCTION, SPECIAL, Row, Term
+from repolake.stages.resolve import ancestry, calls, members, overloads
+from repolake.stages.resolve.names import is_ours
 from repolake.stages.resolve.unit import Unit, parent_of
-from repolake.stages.resolve.values import Found, Likely, Value
+from repolake.stages.resolve.values import OUTSIDE, Found, Instance, Likely, TypeVariable, Value, plain
 from repolake.stages.resolve.world import World
 
 
@@ -19,13 +20,22 @@ def labels_of(definition: Definition) -> tuple[str, ...]:
     return tuple([rows[parameter][1] for parameter in definition.parameters if rows[parameter][0] == SPECIAL])
 
 
-def narrow(world: World, unit: Unit, found: Found, labels: str, *, static: bool) -> Value:
+def is_unlabelled(labels: str) -> bool:
+    return set(labels.split(":")) <= {"", marks.UNLABELLED, marks.TRAILING}
+
+
+def narrow(world: World, unit: Unit, found: Found, call: Row) -> Value:
     """The functions that take these labels, each as this call sees it: with one parameter for each argument."""
+    _, labels, _, arguments, how = call
     functions = [d for d in found.definitions if d.kind in FUNCTION_KINDS]
     # A module that another re-exports is not known to be visible, so sight only decides between candidates.
     functions = packages.visible(world, unit, functions) or [d for d in functions if not d.flags & marks.PRIVATE]
     pairs = [(d, view) for d in functions if (view := world.remember(_view, d, labels))]
-    pairs = [pair for pair in pairs if bool(pair[0].flags & STATIC) == static] or pairs
+    pairs = [pair for pair in pairs if bool(pair[0].flags & STATIC) == (how == marks.CALLED_STATIC)] or pairs
+    for position, argument in enumerate(arguments):
+        operation, name, _, _, number = unit.terms[argument]
+        if len(pairs) > 1 and (operation, number) == (SPECIAL, marks.IMPLICIT):
+            pairs = [pair for pair in pairs if _has_static(world, unit, pair[1], position, name)] or pairs
     pairs.sort(key=lambda pair: (len(pair[0].parameters), pair[0].unit.is_prelude))
     if not pairs:
         return None
@@ -34,9 +44,17 @@ def narrow(world: World, unit: Unit, found: Found, labels: str, *, static: bool)
         return views
     # The resolver takes the first of two that look alike for an override. In one type they differ by something else.
     alike = Counter(
-        (owner_of(world, d), d.flags & DECLARATION, len(d.parameters), overloads.erased(world, view)) for d, view in pairs
+        (owner_of(world, d), d.flags & DECLARATION, len(d.parameters), overloads.erased(world, view))
+        for d, view in pairs
     )
     return views if max(alike.values()) == 1 or pairs[0][0].flags & DECLARATION else Likely(views)
+
+
+def _has_static(world: World, unit: Unit, function: Definition, position: int, name: str) -> bool:
+    """Whether `.name` can be the argument at this position."""
+    wanted = plain(calls.parameters(world, function)[position])
+    wanted = wanted.bound if type(wanted) is TypeVariable else wanted
+    return type(wanted) is Instance and is_ours(members.member(world, unit, Found((wanted.type,)), name, ANY))
 
 
 def owner_of(world: World, definition: Definition) -> Definition | None:
@@ -51,10 +69,17 @@ def as_case(found: Found, count: int | None) -> Found:
     return Found((replace(case, kind="function", parameters=case.parameters[:count]),), found.receiver)
 
 
-def guess(world: World, unit: Unit, name: str, labels: str) -> Value:
+def guess(world: World, unit: Unit, receiver: Value, name: str, labels: str) -> Value:
     """On a value of unknown type, the only method in sight with this name and these labels."""
-    methods = packages.visible(world, unit, world.census(unit.family, METHODS, name) or ())
-    fitting = [view for method in methods if (view := world.remember(_view, method, labels))]
+    methods = world.census(unit.family, METHODS, name)
+    if methods is None:
+        return None
+    fitting = [view for d in packages.visible(world, unit, methods) if (view := world.remember(_view, d, labels))]
+    if receiver is OUTSIDE and not fitting:
+        return OUTSIDE
+    is_common = name in unit.rules.library_methods or name in world.prelude(unit.rules).by_name
+    if is_common or (receiver is OUTSIDE and is_unlabelled(labels)):
+        return None
     required = [view for view in fitting if view.flags & DECLARATION]
     return Likely(Found(tuple(only))) if len(only := required or fitting) == 1 else None
 

@@ -1,8 +1,10 @@
 """What Swift's handlers record for its rules, beyond what the resolver knows."""
 
-# A special term is a parameter, whose name is its label; or it chooses among functions by the labels of a call.
+# A special term is a parameter, whose name is its label; or it chooses among functions by the labels of a call;
+# or it is an argument `.name`, whose type the function decides.
 REQUIRED, DEFAULTED, REPEATED = range(3)
 CALLED, CALLED_STATIC, APPLIED = range(3, 6)  # APPLIED leads on from a type to its initialiser
+IMPLICIT = 6
 
 UNLABELLED = "_"
 TRAILING = "{"  # the label of the first trailing closure

@@ -25,7 +25,9 @@ class Modifiers:
         self.keywords = {walker.text(part) for part in parts if part.type != "attribute"}
         owner = walker.scope.owner
         # The members of a protocol or an extension have its access level, unless they state their own.
-        self.flags = owner.flags & (facts.EXPORTED | PRIVATE) if owner and owner.kind in ("interface", "extension") else 0
+        self.flags = (
+            owner.flags & (facts.EXPORTED | PRIVATE) if owner and owner.kind in ("interface", "extension") else 0
+        )
         if self.keywords & {"public", "open"}:
             self.flags = facts.EXPORTED
         elif self.keywords & {"private", "fileprivate", "internal"}:

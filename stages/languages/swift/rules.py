@@ -35,7 +35,20 @@ class SwiftRules(Rules):
     transparent = frozenset({"Optional"})
     protocols: ClassVar = {ITERATE: "makeIterator"}
     library_methods = frozenset(
-        {"async", "sync", "cancel", "resume", "suspend", "lock", "unlock", "wait", "fulfill", "encode", "decode", "data"}
+        {
+            "async",
+            "sync",
+            "cancel",
+            "resume",
+            "suspend",
+            "lock",
+            "unlock",
+            "wait",
+            "fulfill",
+            "encode",
+            "decode",
+            "data",
+        }
         | {"write", "read", "close", "open", "start", "stop", "run", "send", "post", "add", "set", "value", "next"}
     )
     overloads = True
@@ -81,14 +94,12 @@ class SwiftRules(Rules):
 
     def special(self, world: World, unit: Unit, term: Row) -> Value:
         _, written, subject, _, how = term
-        if how < marks.CALLED:
+        if how < marks.CALLED or how == marks.IMPLICIT:
             return value_of(world, unit, subject)
         callee = evaluate(world, unit, subject)
         operation, name, receiver, _, _ = unit.terms[subject]
         if callee is None and operation == MEMBER and written != marks.ANY_LABELS:
-            is_common = name in self.library_methods or name in world.prelude(self).by_name
-            if not is_common and value_of(world, unit, receiver) is not OUTSIDE:
-                return labels.guess(world, unit, name, written)
+            return labels.guess(world, unit, value_of(world, unit, receiver), name, written)
         chosen = self._choose(world, unit, plain(callee), term)
         return likely(chosen) if type(callee) is Likely else chosen
 
@@ -98,7 +109,11 @@ class SwiftRules(Rules):
     def converts(self, world: World, parameter: Value, argument: Value) -> bool:
         """An extension may make a library's type conform to a protocol, and a literal can stand for many types."""
         is_library = type(argument) is External or (type(argument) is Instance and argument.type.unit.is_prelude)
-        return is_library and type(parameter) is Instance and bool(parameter.type.bases or parameter.type.kind == "interface")
+        return (
+            is_library
+            and type(parameter) is Instance
+            and bool(parameter.type.bases or parameter.type.kind == "interface")
+        )
 
     def _choose(self, world: World, unit: Unit, callee: Value, term: Row) -> Value:
         _, written, _, _, how = term
@@ -108,7 +123,7 @@ class SwiftRules(Rules):
                 return labels.as_case(callee, None if written == marks.ANY_LABELS else written.count(":") + 1)
             if any(definition.kind in FUNCTION_KINDS for definition in callee.definitions):
                 return self._function(world, unit, callee, term) or _elsewhere(world, callee)
-            return callee if set(written.split(":")) <= {"", marks.UNLABELLED, marks.TRAILING} else OUTSIDE
+            return callee if labels.is_unlabelled(written) else OUTSIDE
         is_library = type(callee) is External and not callee.instance
         if is_library or (how == marks.APPLIED and (first is not None or type(callee) is Instance)):
             initialisers = plain(self.member(world, unit, instantiate(world, unit, callee, ()), CONSTRUCTOR, METHOD))
@@ -117,8 +132,8 @@ class SwiftRules(Rules):
         return callee
 
     def _function(self, world: World, unit: Unit, found: Found, term: Row) -> Value:
-        _, written, _, arguments, how = term
-        value = labels.narrow(world, unit, found, written, static=how == marks.CALLED_STATIC)
+        _, written, _, arguments, _ = term
+        value = labels.narrow(world, unit, found, term)
         narrowed = plain(value)
         if type(narrowed) is not Found or set(written.split(":")) != {marks.UNLABELLED}:
             return value
@@ -132,7 +147,9 @@ class SwiftRules(Rules):
             for d in narrowed.definitions
             if not _extends_library(world, d) or (given is not None and given == calls.parameters(world, d)[0])
         ]
-        return value if len(kept) == len(narrowed.definitions) else Found(tuple(kept), narrowed.receiver) if kept else None
+        return (
+            value if len(kept) == len(narrowed.definitions) else Found(tuple(kept), narrowed.receiver) if kept else None
+        )
 
 
 def _other_views(world: World, unit: Unit, subject: Known, space: int) -> list[tuple[Value, int]]:
@@ -160,4 +177,6 @@ def _elsewhere(world: World, found: Found) -> Value:
     if type(receiver) is not Instance:
         return OUTSIDE
     line = ancestry.ancestry(world, receiver.type)
-    return OUTSIDE if any(type(a) is External or (type(a) is Instance and a.type.unit.is_prelude) for a in line) else None
+    return (
+        OUTSIDE if any(type(a) is External or (type(a) is Instance and a.type.unit.is_prelude) for a in line) else None
+    )

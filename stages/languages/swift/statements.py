@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from repolake.stages.languages.swift.expressions import expected_of, identifier, visit_as
 from repolake.stages.languages.swift.marks import ANY_LABELS, CALLED
-from repolake.stages.languages.swift.types import named, syntax
+from repolake.stages.languages.swift.types import name_of, named, syntax
 from repolake.stages.parse.facts import USE_SITE
 from repolake.stages.parse.terms import ITERATE, UNKNOWN, VARIABLE, Term
 from repolake.stages.parse.walker import Walker
@@ -40,7 +40,7 @@ def bind_pattern(walker: Walker, parts: Sequence[Node], value: Term, *, binding:
             if part.type == "pattern":
                 bind_pattern(walker, part.children, value, binding=binding)
             elif part.type == "simple_identifier" and binding:
-                walker.bind(walker.text(part), value)
+                walker.bind(name_of(walker, part), value)
             elif part.is_named:
                 visit_as(walker, part, value)
 

@@ -15,6 +15,11 @@ syntax.ignore("availability_condition", "operator_declaration", "precedence_grou
 TUPLE = "Tuple"
 
 
+def name_of(walker: Walker, node: Node | None) -> str:
+    """A keyword is declared as a name in backticks, which a use of it may leave out."""
+    return walker.text(node).strip("`")
+
+
 def is_type(node: Node) -> bool:
     return node.type.endswith("_type") or node.type == "metatype"
 
@@ -102,7 +107,9 @@ def declare_generics(walker: Walker, declaration: Node) -> tuple[str, ...]:
             walker.bind(name, terms.type_variable(name))
             walker.bind(name, terms.type_variable(name, type_in(walker, parameter)))
     for clause in named(walker, declaration, "type_constraints"):
-        for constraint in [inner for outer in named(walker, clause, "type_constraint") for inner in outer.named_children]:
+        for constraint in [
+            inner for outer in named(walker, clause, "type_constraint") for inner in outer.named_children
+        ]:
             name, bound = walker.text(constraint.child_by_field_name("constrained_type")), type_in(walker, constraint)
             walker.bind(name, terms.type_variable(name, bound))
     return tuple(names)
