@@ -16,6 +16,7 @@ from repolake.stages.languages.typescript.state import (
     file_of,
     syntax,
     unwrapped,
+    visit_typed,
 )
 from repolake.stages.parse.facts import CONSTRUCTOR, EXPORTED, MEMBER, STAR, STATIC, USE_SITE, Definition
 from repolake.stages.parse.terms import RUNTIME, SELF, UNKNOWN, Term
@@ -68,8 +69,11 @@ def assignment(walker: Walker, node: Node) -> Term:
         return [walker.visit(left), walker.visit(right)][0]
     if left.type == "member_expression":
         return _to_property(walker, node, left, right)
+    if left.start_byte > node.start_byte:  # `using name = value`
+        walker.bind(walker.text(left), value := walker.visit(right))
+        return value
     if left.type == "identifier":
-        value = walker.visit_as(right, walker.lookup(walker.text(left), RUNTIME)[0])
+        value = visit_typed(walker, right, walker.lookup(walker.text(left), RUNTIME)[0])
     else:
         value = walker.visit(right)
     destructure(walker, left, value, partial(assign, walker))
@@ -93,7 +97,7 @@ def _to_property(walker: Walker, node: Node, left: Node, right: Node) -> Term:
         accept_members(walker, member, terms.member(subject, text, RUNTIME))
         return member.type if member.kind == "alias" else member.term(terms)
     target = walker.member(subject, name, receiver, USE_SITE, RUNTIME)
-    value = walker.visit_as(right, target)
+    value = visit_typed(walker, right, target)
     if earlier and earlier.kind in ("field", "variable"):
         earlier.type = terms.either((earlier.type, value))
     return value

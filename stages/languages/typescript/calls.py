@@ -7,17 +7,19 @@ from tree_sitter import Node
 from repolake.stages.languages.typescript.assignments import extend, inherit
 from repolake.stages.languages.typescript.imports import load
 from repolake.stages.languages.typescript.state import (
-    APPLIED,
     AWAITED,
     FUNCTIONS,
     REQUIRED,
+    YIELDING,
     file_of,
     key_of,
     syntax,
+    take_expected,
+    visit_typed,
 )
 from repolake.stages.languages.typescript.types import type_arguments
 from repolake.stages.parse.facts import CALL_SITE, CONSTRUCTOR
-from repolake.stages.parse.terms import RUNTIME, UNKNOWN, Term
+from repolake.stages.parse.terms import MEMBER, RUNTIME, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 _TEST_CALL = re.compile(
@@ -27,11 +29,14 @@ _TEST_CALL = re.compile(
     re.DOTALL,
 )
 _MOST_TITLE = 200
+# With only such arguments, a generic call learns its types from what is expected of its result.
+_TELL_NO_TYPE = FUNCTIONS | {"string", "object"}
 
 
 @syntax.on("call_expression")
 def call_expression(walker: Walker, node: Node) -> Term:
-    terms, function, listed = walker.terms, node.child_by_field_name("function"), node.child_by_field_name("arguments")
+    terms, expected = walker.terms, take_expected(walker)
+    function, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
     if function is None or listed is None:
         return UNKNOWN
     arguments = walker.operands(listed) if listed.type == "arguments" else [listed]
@@ -47,18 +52,23 @@ def call_expression(walker: Walker, node: Node) -> Term:
     callee = _callee(walker, function.named_child(0) if misread else function)
     if len(arguments) == 2 and not file_of(walker).typed and _joins(walker, function, *arguments):
         return UNKNOWN
-    explicit = type_arguments(walker, node)
+    operation, name, subject, _, _ = terms.rows[callee]
+    if explicit := type_arguments(walker, node):
+        callee = terms.instance(callee, explicit)
+    elif expected and arguments and all(argument.type in _TELL_NO_TYPE for argument in arguments):
+        callee = terms.special(YIELDING, callee, (expected,))
     result = terms.call(callee, walker.arguments(callee, arguments)[1])
-    if explicit:
-        result = terms.special(APPLIED, result, (callee, *explicit))
+    if operation == MEMBER and name in ("bind", "call", "apply"):
+        return terms.first(result, subject if name == "bind" else terms.call(subject))
     return terms.special(AWAITED, result) if kind == "await_expression" else result
 
 
 def _callee(walker: Walker, node: Node | None) -> Term:
-    """Visit what is called, making its last name a call site."""
+    """Visit what is called, making its last name a call site. In `f.call(x)`, so is `f`."""
     while node is not None and node.type in ("non_null_expression", "parenthesized_expression", "sequence_expression"):
-        *before, node = walker.operands(node) or [None]
-        for part in before:
+        parts = walker.operands(node)
+        node = parts.pop() if parts else None
+        for part in parts:
             walker.visit(part)
     if node is None:
         return UNKNOWN
@@ -72,7 +82,8 @@ def _callee(walker: Walker, node: Node | None) -> Term:
     if kind != "member_expression":
         return walker.visit(node)
     receiver, name = node.child_by_field_name("object"), node.child_by_field_name("property")
-    return walker.member(walker.visit(receiver), name, receiver, CALL_SITE, RUNTIME)
+    subject = _callee(walker, receiver) if walker.text(name) in ("call", "apply") else walker.visit(receiver)
+    return walker.member(subject, name, receiver, CALL_SITE, RUNTIME)
 
 
 def _joins(walker: Walker, function: Node, target: Node, source: Node) -> bool:
@@ -136,4 +147,4 @@ def jsx_element(walker: Walker, node: Node) -> None:
             properties = terms.expected(component, (UNKNOWN,), 0)
             for part in walker.operands(value) if value.type == "jsx_expression" else [value]:
                 is_lambda = properties and part.type in FUNCTIONS
-                walker.visit_as(part, terms.member(properties, walker.text(key)) if is_lambda else UNKNOWN)
+                visit_typed(walker, part, terms.member(properties, walker.text(key)) if is_lambda else UNKNOWN)

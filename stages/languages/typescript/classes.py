@@ -13,6 +13,7 @@ from repolake.stages.languages.typescript.state import (
     keywords,
     syntax,
     unwrapped,
+    visit_typed,
 )
 from repolake.stages.languages.typescript.types import (
     anonymous_type,
@@ -182,7 +183,7 @@ def _field(walker: Walker, node: Node, name: Node, flags: int, listed: bool) -> 
         if value is not None and body is not None:
             function(walker, definition, value, scope.this, declared)
         else:
-            initial = NULL if value is None else walker.visit_as(value, declared)
+            initial = NULL if value is None else visit_typed(walker, value, declared)
             definition.type = initial if annotation is None else declared
     return definition
 

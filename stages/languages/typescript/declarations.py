@@ -1,6 +1,7 @@
 """Blocks and what they declare. A block's names are hoisted before any of its code is walked."""
 
 import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -18,11 +19,12 @@ from repolake.stages.languages.typescript.state import (
     key_of,
     syntax,
     unwrapped,
+    visit_typed,
 )
 from repolake.stages.languages.typescript.types import declare_type_parameters
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import DECLARATION, EXPORTED, HIDDEN, IMPORT_SITE, LEXICAL, MEMBER, Definition
-from repolake.stages.parse.terms import NULL, RUNTIME, Term
+from repolake.stages.parse.terms import NULL, RUNTIME, TYPE, Term
 from repolake.stages.parse.walker import Walker
 
 _KINDS = {
@@ -34,6 +36,10 @@ _KINDS = {
     "interface_declaration": "interface",
     "type_alias_declaration": "type",
     "enum_declaration": "enum",
+}
+_MERGING = {
+    **dict.fromkeys(("function_declaration", "generator_function_declaration"), "()"),
+    **dict.fromkeys(("class_declaration", "abstract_class_declaration", "interface_declaration"), ""),
 }
 _VARIABLES = ("lexical_declaration", "variable_declaration")
 _NAMESPACES = ("internal_module", "module")
@@ -80,22 +86,41 @@ def statement_block(walker: Walker, node: Node) -> None:
 def statements(walker: Walker, block: Node | None, offered: int = 0) -> None:
     """Walk a block in the present scope. `offered` are the flags of what is not marked `export`."""
     listed = [] if block is None else block.named_children
-    implemented: dict[str, Node] = {}
-    hoisted = []
-    for statement in listed:
-        if statement.type in _HOISTED:
-            node, flags = statement, offered
-            while node.type in _WRAPPERS and (inner := node.child_by_field_name("declaration") or node.named_child(0)):
-                flags |= _exported(node)
-                node = inner
-            hoisted.append((node, statement, flags))
-            if node.type.endswith("function_declaration"):
-                implemented[walker.text(node.child_by_field_name("name"))] = statement
-    for node, statement, flags in hoisted:
-        _hoist(walker, node, statement, flags, implemented)
+    if hoisted := list(_declarations(listed, offered)):
+        principals = _principals(walker, [node for node, _, _ in hoisted if node.type in _MERGING])
+        for node, statement, flags in hoisted:
+            _hoist(walker, node, statement, flags, principals)
     handlers = walker.handlers
     for statement in listed:
         handlers[statement.kind_id](walker, statement)
+
+
+def _principals(walker: Walker, nodes: list[Node]) -> dict[str, Node]:
+    """By name, what takes in its namesakes: a function its overload signatures, a class or first interface the rest."""
+    principals: dict[str, Node] = {}
+    for node in nodes:
+        name = walker.text(node.child_by_field_name("name")) + _MERGING[node.type]
+        if name not in principals or node.type != "interface_declaration":
+            principals[name] = node
+    return principals
+
+
+def _declarations(listed: list[Node], offered: int) -> Iterator[tuple[Node, Node, int]]:
+    """Each declaration, with the whole of its statement and its flags."""
+    for statement in listed:
+        kind = statement.type
+        if kind in _HOISTED:
+            node, flags = statement, offered
+            while node.type in _WRAPPERS and (inner := _wrapped(node)):
+                flags |= _exported(node)
+                node = inner
+            yield node, statement, flags
+        elif kind == "ERROR":
+            yield from _declarations(statement.named_children, offered)
+
+
+def _wrapped(wrapper: Node) -> Node | None:
+    return wrapper.child_by_field_name("declaration") if wrapper.type == "export_statement" else wrapper.named_child(0)
 
 
 def _exported(wrapper: Node) -> int:
@@ -104,7 +129,7 @@ def _exported(wrapper: Node) -> int:
     return EXPORTED if any(part.type == "default" for part in wrapper.children) else EXPORTED | MEMBER
 
 
-def _hoist(walker: Walker, node: Node, statement: Node, flags: int, implemented: dict[str, Node]) -> None:
+def _hoist(walker: Walker, node: Node, statement: Node, flags: int, principals: dict[str, Node]) -> None:
     kind, file = node.type, file_of(walker)
     if kind in _VARIABLES:
         declarators = [part for part in node.named_children if part.type == "variable_declarator"]
@@ -112,9 +137,12 @@ def _hoist(walker: Walker, node: Node, statement: Node, flags: int, implemented:
             _hoist_variable(walker, declarator, node, statement if len(declarators) == 1 else declarator, flags)
     elif (kind in _KINDS or kind in _NAMESPACES) and (name := node.child_by_field_name("name")):
         text, symbol = key_of(walker, name), _KINDS.get(kind, "module")
-        if kind == "function_signature" and text in implemented:
+        if kind == "function_signature" and f"{text}()" in principals:
             seen = LEXICAL if walker.scope is file.container else 0
             file.declared[name.start_byte] = walker.hidden(text, symbol, seen | flags | DECLARATION)
+            return
+        if symbol == "interface" and walker.scope is file.container and principals.get(text, node) != node:
+            file.declared[name.start_byte] = walker.extension(text, walker.terms.name(text, walker.scope.context, TYPE))
             return
         if symbol == "function":
             symbol = callable_kind(walker, text, node)
@@ -175,7 +203,7 @@ def declaration(walker: Walker, node: Node) -> None:
     definition = _declared(walker, node)
     if definition is None:
         return
-    if definition.kind == "interface":
+    if definition.kind in ("interface", "extension"):
         class_body(walker, definition, node)
     elif definition.kind == "enum":
         enum_body(walker, definition, node)
@@ -235,7 +263,7 @@ def _symbol(walker: Walker, definition: Definition, declarator: Node) -> None:
     with walker.inside(definition):
         declared = walker.visit(annotation)
         if value is None or definition.kind in ("constant", "variable"):
-            initial = NULL if value is None else walker.visit_as(value, declared)
+            initial = NULL if value is None else visit_typed(walker, value, declared)
             definition.type = initial if annotation is None else declared
     if value is not None and definition.kind in ("function", "class"):
         function_or_class(walker, definition, value, declared)
@@ -251,7 +279,7 @@ def _bindings(walker: Walker, declarator: Node, pattern: Node, is_var: bool) -> 
     file, scope = file_of(walker), walker.scope
     annotation, value = declarator.child_by_field_name("type"), declarator.child_by_field_name("value")
     declared = walker.visit(annotation)
-    initial = NULL if value is None else walker.visit_as(value, declared)
+    initial = NULL if value is None else visit_typed(walker, value, declared)
     term, is_import = initial if annotation is None else declared, _is_import(walker, value)
     if is_import and pattern.type == "identifier":
         walker.site(pattern, IMPORT_SITE, term)

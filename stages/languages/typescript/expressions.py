@@ -4,7 +4,14 @@ from tree_sitter import Node
 
 from repolake.stages.languages.typescript.narrowing import assuming
 from repolake.stages.languages.typescript.patterns import open_variable
-from repolake.stages.languages.typescript.state import AWAITED, file_of, key_of, syntax
+from repolake.stages.languages.typescript.state import (
+    AWAITED,
+    file_of,
+    key_of,
+    syntax,
+    take_expected,
+    visit_typed,
+)
 from repolake.stages.languages.typescript.types import is_position
 from repolake.stages.parse.facts import USE_SITE
 from repolake.stages.parse.terms import INDEX, ITERATE, NULL, RUNTIME, UNKNOWN, Term
@@ -64,6 +71,9 @@ def subscript_expression(walker: Walker, node: Node) -> Term:
     if kind == "string":
         return walker.terms.member(container, key_of(walker, index), RUNTIME)
     walker.visit(index)
+    if kind == "identifier" and not walker.lookup(walker.text(index), RUNTIME)[1]:
+        keyed = walker.terms.member(container, f"[{walker.text(index)}]", RUNTIME)
+        return walker.terms.first(keyed, walker.terms.element(container, INDEX))
     known = kind == "number" and is_position(walker.text(index))
     return walker.terms.element(container, int(walker.text(index)) if known else INDEX)
 
@@ -71,8 +81,9 @@ def subscript_expression(walker: Walker, node: Node) -> Term:
 @syntax.on("array")
 def array(walker: Walker, node: Node) -> Term:
     terms = walker.terms
+    expected = terms.element(take_expected(walker), INDEX)
     items = [
-        terms.element(walker.visit(item), ITERATE) if item.type == "spread_element" else walker.visit(item)
+        terms.element(walker.visit(item), ITERATE) if item.type == "spread_element" else walker.visit_as(item, expected)
         for item in walker.operands(node)
     ]
     return terms.library("Array", terms.either(items) if items else UNKNOWN)
@@ -94,7 +105,7 @@ def await_expression(walker: Walker, node: Node) -> Term:
 def as_expression(walker: Walker, node: Node) -> Term:
     value, written, *_ = *walker.operands(node), None, None
     declared = walker.visit(written)
-    own = walker.visit_as(value, declared)
+    own = visit_typed(walker, value, declared)
     return declared if written is not None and node.type == "as_expression" else own
 
 
@@ -102,7 +113,7 @@ def as_expression(walker: Walker, node: Node) -> Term:
 def type_assertion(walker: Walker, node: Node) -> Term:
     written, value, *_ = *walker.operands(node), None, None
     declared = [UNKNOWN, *map(walker.visit, walker.operands(written))][-1]
-    own = walker.visit_as(value, declared)
+    own = visit_typed(walker, value, declared)
     return own if walker.text(written) == "<const>" else declared
 
 
@@ -113,12 +124,12 @@ def instantiation_expression(walker: Walker, node: Node) -> Term:
 
 @syntax.on("ternary_expression")
 def ternary(walker: Walker, node: Node) -> Term:
-    condition = node.child_by_field_name("condition")
+    expected, condition = take_expected(walker), node.child_by_field_name("condition")
     walker.visit(condition)
     options = []
     for field, holds in (("consequence", True), ("alternative", False)):
         with assuming(walker, condition, holds):
-            options.append(walker.visit(node.child_by_field_name(field)))
+            options.append(visit_typed(walker, node.child_by_field_name(field), expected))
     return walker.terms.either(options)
 
 

@@ -6,7 +6,14 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from repolake.stages.languages.typescript.patterns import destructure
-from repolake.stages.languages.typescript.state import AWAITED, FUNCTIONS, GUARD, syntax
+from repolake.stages.languages.typescript.state import (
+    AWAITED,
+    FUNCTIONS,
+    GUARD,
+    syntax,
+    take_expected,
+    visit_typed,
+)
 from repolake.stages.languages.typescript.types import declare_type_parameters
 from repolake.stages.parse.facts import VARIADIC, Definition
 from repolake.stages.parse.terms import ITERATE, NULL, UNKNOWN, Term
@@ -47,7 +54,7 @@ def signature(walker: Walker, node: Node, expected: Term = UNKNOWN) -> Signature
                 walker.visit(decorator)
         term = walker.visit(annotation) if annotation else terms.parameter(expected, len(parameters))
         if default is not None:
-            value = walker.visit_as(default, term)
+            value = visit_typed(walker, default, term)
             term = term if annotation else term or value
         if (form := pattern.type) == "this":
             walker.scope.this = term
@@ -114,7 +121,7 @@ def _body(walker: Walker, node: Node, body: Node | None, result: Term | None, ex
         walker.visit(body)
         value = terms.either(scope.results or [NULL])
     else:
-        value = walker.visit_as(body, wanted)
+        value = visit_typed(walker, body, wanted)
     if result is not None:
         return result
     start = node.start_byte
@@ -127,7 +134,7 @@ def _body(walker: Walker, node: Node, body: Node | None, result: Term | None, ex
 
 @syntax.on(*FUNCTIONS)
 def lambda_expression(walker: Walker, node: Node) -> Term:
-    expected, walker.expected = walker.expected, UNKNOWN
+    expected = take_expected(walker)
     with walker.inside_lambda() as scope:
         if node.type != "arrow_function":
             scope.this = UNKNOWN
@@ -149,6 +156,6 @@ def function_type(walker: Walker, node: Node) -> Term:
 def return_statement(walker: Walker, node: Node) -> None:
     for value in walker.operands(node):
         own = walker.scope.holding(RETURNS)
-        term = walker.visit_as(value, own.names[RETURNS] if own else UNKNOWN)
+        term = visit_typed(walker, value, own.names[RETURNS] if own else UNKNOWN)
         if walker.scope.results is not None:
             walker.scope.results.append(term)

@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from repolake.stages.languages.typescript.assignments import export_whole
-from repolake.stages.languages.typescript.state import REQUIRED, WHOLE_EXPORT, file_of, key_of, syntax
+from repolake.stages.languages.typescript.state import ES_MODULE, REQUIRED, WHOLE_EXPORT, file_of, key_of, syntax
 from repolake.stages.languages.typescript.types import dotted_name
 from repolake.stages.parse.facts import IMPORT_SITE, LEXICAL, MEMBER, STAR, VISIBLE
 from repolake.stages.parse.terms import ANY, UNKNOWN, Term
@@ -61,7 +61,10 @@ def import_alias(walker: Walker, node: Node) -> None:
 
 @syntax.on("export_statement")
 def export_statement(walker: Walker, node: Node) -> None:
-    file_of(walker).is_module = True
+    file = file_of(walker)
+    if not file.is_module:
+        file.is_module = True
+        walker.hidden(ES_MODULE, "variable", 0)
     if node.child_by_field_name("declaration"):
         walker.visit_children(node)
         return

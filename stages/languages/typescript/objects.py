@@ -12,7 +12,9 @@ from repolake.stages.languages.typescript.state import (
     key_of,
     keywords,
     syntax,
+    take_expected,
     unwrapped,
+    visit_typed,
 )
 from repolake.stages.languages.typescript.types import anonymous_type, without_self
 from repolake.stages.parse.facts import EXPORTED, GETTER, MEMBER, STAR, STATIC, Definition
@@ -27,7 +29,7 @@ _REFERENCES = frozenset({"identifier", "shorthand_property_identifier", "member_
 
 @syntax.on("object")
 def object_literal(walker: Walker, node: Node) -> Term:
-    expected, walker.expected = walker.expected, UNKNOWN
+    expected = take_expected(walker)
     around = walker.scope.owner
     definition, instance = anonymous_type(walker, "class")
     exported = around.flags & EXPORTED if around is not None and walker.scope.results is None else 0
@@ -68,7 +70,8 @@ def add_member(
     file, text, value = file_of(walker), key_of(walker, name), unwrapped(value)
     kind = "" if value is None else value.type
     is_function = kind in FUNCTIONS or kind == "method_definition"
-    expected = expected and (is_function or kind == "object") and walker.terms.member(expected, text, RUNTIME)
+    learns = expected and (is_function or kind in ("object", "array"))
+    expected = walker.terms.member(expected, text, RUNTIME) if learns else UNKNOWN
     scope = walker.scope
     around, scope.owner = scope.owner, holder.owner
     if value is not None and (is_function or kind == "class"):
@@ -93,7 +96,7 @@ def add_member(
         else:
             definition = walker.hidden(text, "field", holder.flags)
         scope.owner = definition if holder.owner is None else around
-        definition.type = without_self(walker, walker.visit_as(value, expected))
+        definition.type = without_self(walker, visit_typed(walker, value, expected))
     scope.owner = around
     if not file.typed:
         file.members[holder.owner, text, bool(holder.flags & STATIC)] = definition

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from repolake.stages.parse.facts import Definition
 from repolake.stages.parse.scope import Scope
 from repolake.stages.parse.syntax import Syntax
-from repolake.stages.parse.terms import Term
+from repolake.stages.parse.terms import UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 syntax = Syntax(comments=frozenset({"comment", "html_comment"}), annotations=frozenset({"decorator"}))
@@ -16,13 +16,15 @@ FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_funct
 
 # Names of hidden definitions.
 WHOLE_EXPORT = "export="  # what `module.exports =` and `export =` put in the module's place
+ES_MODULE = "<has export statements>"
 INDEXER = "[]"
 GUARD = "<guard>"  # the child of a function that returns `x is T`
 GLOBALS = "<globals>"  # the home of what scripts and `declare global` define
 
 # Special terms.
-AWAITED, REQUIRED, NARROWED, GUARDED, APPLIED = "awaited", "required", "narrowed", "guarded", "applied"
+AWAITED, REQUIRED, NARROWED, GUARDED, YIELDING = "awaited", "required", "narrowed", "guarded", "yielding"
 
+_HAND_ON = frozenset({"parenthesized_expression", "ternary_expression", "array", "call_expression"})
 _DEEPEST_INDENT = 120  # further right lies minified code, which has no comments to look for
 
 
@@ -55,6 +57,21 @@ class File:
 def file_of(walker: Walker) -> File:
     file: File = walker.notes["file"]
     return file
+
+
+def visit_typed(walker: Walker, node: Node | None, expected: Term) -> Term:
+    """Like `Walker.visit_as`, but also through the expressions that hand the type on to a lambda inside them."""
+    if not expected or node is None or node.type not in _HAND_ON:
+        return walker.visit_as(node, expected)
+    if (inner := unwrapped(node)) is not node:
+        return visit_typed(walker, inner, expected)
+    walker.expected = UNKNOWN if node.type == "parenthesized_expression" else expected
+    return walker.visit(node)
+
+
+def take_expected(walker: Walker) -> Term:
+    expected, walker.expected = walker.expected, UNKNOWN
+    return expected
 
 
 def documented(node: Node) -> Node | str:

@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from repolake.stages.languages.typescript.state import AWAITED, key_of, syntax
 from repolake.stages.parse.facts import USE_SITE, Definition
-from repolake.stages.parse.terms import INDEX, LIBRARY, NULL, SELF, TYPE, UNKNOWN, Term
+from repolake.stages.parse.terms import FUNCTION, INDEX, LIBRARY, NULL, SELF, TYPE, TYPE_VARIABLE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 syntax.transparent("type_annotation", "parenthesized_type", "readonly_type", "optional_type", "literal_type")
@@ -70,13 +70,19 @@ def union_type(walker: Walker, node: Node) -> Term:
     rows = walker.terms.rows
     options = [term for term in _flattened(walker, node) if term != NULL]
     objects = [term for term in options if rows[term][0] != LIBRARY or rows[term][1] not in _PRIMITIVES]
-    return walker.terms.either(objects or options)
+    # The engine calls functions and infers type variables only where they stand alone.
+    if len(set(objects)) < 2 or any(rows[term][0] in (FUNCTION, TYPE_VARIABLE) for term in objects):
+        return walker.terms.either(objects or options)
+    return _combined(walker, "union", objects)
 
 
 @syntax.on("intersection_type")
 def intersection_type(walker: Walker, node: Node) -> Term:
-    parts = _flattened(walker, node)
-    definition, instance = anonymous_type(walker, "interface")
+    return _combined(walker, "interface", _flattened(walker, node))
+
+
+def _combined(walker: Walker, kind: str, parts: list[Term]) -> Term:
+    definition, instance = anonymous_type(walker, kind)
     definition.bases = tuple(parts)
     return instance
 

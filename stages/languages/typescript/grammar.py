@@ -1,0 +1,39 @@
+"""Valid TypeScript that the grammar misreads, rewritten with every byte kept in its place."""
+
+import re
+
+_TOO_NEW = re.compile(
+    rb"(?:in out|in|out) (?=[A-Z]\w*(?: extends | =|,|>))"  # variance, as in `<out T>`
+    rb"|type (?=\* (?:from|as))"  # `export type *`
+    rb"|<\s*typeof import\([^()]*\)\s*>(?=\()"
+)
+_BEFORE_VARIANCE = re.compile(rb"(?:[<,]|\n|\*/)\s*\Z")
+_GENERIC_LINE = re.compile(rb"\n[ \t]*[ \t]<(?=\s|(?:const )?\w+(?: extends |,| =|>\())")
+_ENDS_A_MEMBER = re.compile(rb"(?:[\w\])}'\"]|(?<!=)>)\Z")
+_NOT_A_NEWLINE = re.compile(rb"[^\n]")
+_LOOK_BACK = 4000
+
+
+def prepare(data: bytes) -> bytes:
+    text = bytearray(data)
+    for match in _TOO_NEW.finditer(data):
+        start, end = match.span()
+        if data[start] in b"<t" or _BEFORE_VARIANCE.search(data, max(start - 40, 0), start):
+            text[start:end] = _NOT_A_NEWLINE.sub(b" ", match[0])
+    # Without a semicolon, a generic call signature is read as the type arguments of the line before it.
+    for match in _GENERIC_LINE.finditer(data):
+        if _ENDS_A_MEMBER.search(_without_comments(data[max(match.start() - _LOOK_BACK, 0) : match.start()])[-2:]):
+            text[match.end() - 2] = ord(";")
+    return bytes(text)
+
+
+def _without_comments(code: bytes) -> bytes:
+    """`code`, less the comments and the space at its end."""
+    while True:
+        code = code.rstrip()
+        if code.endswith(b"*/") and b"/*" in code:
+            code = code[: code.rfind(b"/*")]
+        elif (comment := code.find(b"// ", code.rfind(b"\n") + 1)) >= 0:
+            code = code[:comment]
+        else:
+            return code
