@@ -131,7 +131,7 @@ def _type(walker: Walker, spec: Node, whole: Node) -> None:
     if name is None or written is None:
         return
     listed = _KINDS.get(written.type)
-    kind = listed or ("type" if spec.type == "type_alias" else "class")
+    kind = listed or ("type" if spec.type == "type_alias" else "newtype")
     results = walker.scope.results
     definition = _define(walker, name, kind, whole, written.child(1) if listed else None)
     with walker.inside(definition) as scope:

@@ -7,8 +7,8 @@ from repolake.stages.languages.go.selectors import underlying
 from repolake.stages.languages.go.vocabulary import CHANNEL, MAP, RESULTS, SLICE
 from repolake.stages.parse.facts import FUNCTION_KINDS
 from repolake.stages.parse.terms import Row
-from repolake.stages.resolve import calls, generics
-from repolake.stages.resolve.evaluation import declared, evaluate, instantiate, value_of
+from repolake.stages.resolve import calls
+from repolake.stages.resolve.evaluation import evaluate, instantiate, value_of
 from repolake.stages.resolve.unit import Unit
 from repolake.stages.resolve.values import OUTSIDE, External, Found, Function, Instance, Likely, Value, likely, plain
 from repolake.stages.resolve.world import World
@@ -27,11 +27,9 @@ def _indexed(world: World, unit: Unit, subject: Value, term: Row) -> Value:
             return shape.arguments[-1]
         return shape and OUTSIDE
     arguments = tuple([instantiate(world, unit, evaluate(world, unit, argument), ()) for argument in term[3]])
-    generic = subject.definitions[0]
-    if generic.kind not in FUNCTION_KINDS:
-        return Function((), instantiate(world, unit, subject, arguments))
-    bindings = dict(zip(generic.type_variables, (*arguments, *[None] * len(generic.type_variables)), strict=False))
-    return generics.substitute(Function(calls.parameters(world, generic), declared(world, generic)), bindings)
+    applied = instantiate(world, unit, subject, arguments)
+    # Calling a type converts to it.
+    return applied if subject.definitions[0].kind in FUNCTION_KINDS else Function((), applied)
 
 
 def _ranged(world: World, unit: Unit, subject: Value, term: Row) -> Value:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from repolake.stages.languages.go import operators, packages, selectors
 from repolake.stages.languages.go.vocabulary import IMPORT
@@ -34,6 +35,7 @@ class GoRules(Rules):
     language = "go"
     prelude = Path(__file__).with_name("prelude.stub")
     extensions = True
+    shown_kinds: ClassVar = {"newtype": "type"}
     builtins = frozenset(
         {"bool", "byte", "rune", "string", "error", "comparable", "uintptr", "int", "uint", "float32", "float64"}
         | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}

@@ -73,7 +73,7 @@ def _holders(world: World, owner: Definition) -> list[Value]:
     for holder in holders:
         if type(holder) is not Instance:
             continue
-        shape = underlying(world, holder) if holder.type.kind == "class" else holder
+        shape = underlying(world, holder) if holder.type.kind == "newtype" else holder
         if type(shape) is External and shape.name[:1].isupper():
             holders.append(shape)
         for base in map(plain, ancestry.bases(world, shape.type) if type(shape) is Instance else ()):
@@ -87,7 +87,7 @@ def _holders(world: World, owner: Definition) -> list[Value]:
 
 def _members(world: World, owner: Definition) -> Members:
     """`type B A` has the fields of A, but methods of its own."""
-    shape = underlying(world, Instance(owner)) if owner.kind == "class" else Instance(owner)
+    shape = underlying(world, Instance(owner)) if owner.kind == "newtype" else Instance(owner)
     blocks = [shape.type] if type(shape) is Instance else []
     if owner.parent < 0:
         package = note(world, owner.unit, PACKAGE)

@@ -33,7 +33,12 @@ def number(walker: Walker, node: Node) -> Term:
 
 @syntax.on("identifier", "self")
 def identifier(walker: Walker, node: Node) -> Term:
-    return NULL if walker.text(node) == "None" else bare_name(walker, node, USE_SITE, VALUE)
+    name = walker.text(node)
+    if name == "None":
+        return NULL
+    term = bare_name(walker, node, USE_SITE, VALUE)
+    # The name of a unit struct is its only value.
+    return walker.terms.instance(term) if name[:1].isupper() else term
 
 
 @syntax.on("scoped_identifier")
@@ -79,7 +84,9 @@ def call(walker: Walker, node: Node) -> Term:
     if shape == "identifier" and walker.text(function) == "Self":
         return callee
     if given and any(given):
-        callee = walker.terms.special(vocabulary.TURBOFISH, callee, given)
+        if walker.text(function.child_by_field_name("field")) == "collect":
+            return given[0]
+        callee = walker.terms.instance(callee, given)
     return walker.terms.call(callee, terms)
 
 

@@ -6,7 +6,7 @@ import re
 from tree_sitter import Node
 
 from repolake.stages.languages.rust.items import attributes, define, flags_of, visit_items
-from repolake.stages.languages.rust.paths import KEYWORDS, lookup, path, syntax
+from repolake.stages.languages.rust.paths import KEYWORDS, lookup, syntax
 from repolake.stages.languages.rust.vocabulary import BY_NAME, BY_PATH, CRATE, MODULE_FILES
 from repolake.stages.parse.facts import IMPORT_SITE, STAR, USE_SITE, VISIBLE
 from repolake.stages.parse.terms import ANY, TYPE, Term

@@ -169,7 +169,7 @@ def impl_item(walker: Walker, node: Node) -> None:
         operation, library, _, arguments, _ = walker.terms.rows[this]
         if operation == LIBRARY and library in (SLICE, TUPLE):
             block.name = library
-        elif lookup(walker, name, TYPE)[1]:
+        elif walker.text(written) == name and lookup(walker, name, TYPE)[1]:
             block.name = BLANKET
         block.type_variables = tuple([_variable_name(walker, argument) for argument in arguments])
         if trait is not None:

@@ -8,7 +8,7 @@ from tree_sitter import Language, Node, Parser, Range
 
 from repolake.stages.languages.rust.items import attributes, visit_items
 from repolake.stages.languages.rust.paths import KEYWORDS, last_name, lookup, path, syntax
-from repolake.stages.languages.rust.vocabulary import DOT_CALL, DOT_FIELD, ITEM, MACRO, MACROS, VALUE
+from repolake.stages.languages.rust.vocabulary import ARGUMENT, DOT_CALL, DOT_FIELD, ITEM, MACRO, MACROS, VALUE
 from repolake.stages.parse.facts import CALL_SITE, EXPORTED, USE_SITE
 from repolake.stages.parse.terms import OUTSIDE, TYPE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
@@ -53,6 +53,8 @@ def macro_invocation(walker: Walker, node: Node) -> Term:
     value = _read(walker, tokens)
     if name == "vec":
         return walker.terms.library("Vec", walker.terms.special(ITEM, value))
+    if name in ("ready", "try", "r#try"):
+        return walker.terms.special(ARGUMENT, value)
     return walker.terms.library("String") if name == "format" else UNKNOWN
 
 

@@ -7,7 +7,7 @@ from repolake.stages.parse.facts import STATIC, Definition
 from repolake.stages.parse.keys import EXTENSIONS, METHODS
 from repolake.stages.parse.terms import TYPE
 from repolake.stages.resolve import ancestry, generics
-from repolake.stages.resolve.evaluation import library_type
+from repolake.stages.resolve.evaluation import declared, library_type
 from repolake.stages.resolve.unit import Unit
 from repolake.stages.resolve.values import (
     OUTSIDE,
@@ -23,6 +23,7 @@ from repolake.stages.resolve.values import (
 from repolake.stages.resolve.world import World
 
 _MOST_DEREFS = 6
+_POINTERS = frozenset({"Box", "Rc", "Arc", "Pin", "Cow", "Ref", "RefMut", "MutexGuard", "Guard_"})
 # A library's method that has no sketch. Its result may well be a type of the repository.
 _UNSKETCHED = Function((), None)
 Candidates = tuple[tuple[Definition, ...], bool]  # and whether they are proved
@@ -61,12 +62,14 @@ def member(world: World, unit: Unit, subject: Value, name: str, space: int) -> V
     for step in dereferenced(world, unit, subject) if space in (DOT_CALL, DOT_FIELD) else [subject]:
         if found := _directly_on(world, unit, step, name, space):
             return found
-    if space in (DOT_CALL, VALUE) and (blanket := world.remember(_blanket, world, name, space)):
-        return Likely(Found(blanket[:1], subject))
+    for bound, definition in (space in (DOT_CALL, VALUE) and world.remember(_blanket, world, name, space)) or ():
+        if _may_meet(world, step, bound):
+            return Likely(Found((definition,), subject))
     last = next(facets(step), None)
     if space == DOT_FIELD:
         return OUTSIDE if type(last) is External or step is OUTSIDE else None
-    is_library = type(last) is External or (type(last) is Instance and last.type.unit.is_prelude and not _wraps(last))
+    is_sketched = type(last) is Instance and last.type.unit.is_prelude and not (space == DOT_CALL and _wraps(last))
+    is_library = is_sketched or type(last) is External
     if is_library or (space != TYPE and world.census(unit.family, METHODS, name) == []):
         return OUTSIDE if step is OUTSIDE or (type(last) is External and not last.arguments) else _UNSKETCHED
     return None
@@ -74,7 +77,7 @@ def member(world: World, unit: Unit, subject: Value, name: str, space: int) -> V
 
 def _wraps(instance: Instance) -> bool:
     """Whether the search ended at a pointer because its target is unknown."""
-    return instance.type.name in ("Box", "Rc", "Arc", "Pin", "Cow", "Guard_") and not any(instance.arguments)
+    return instance.type.name in _POINTERS and not any(instance.arguments)
 
 
 def _directly_on(world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:
@@ -112,9 +115,21 @@ def _of_library_type(world: World, type_name: str, name: str, space: int) -> tup
     return _items(world, blocks, name, space) or _of_traits(world, blocks, name, space)
 
 
-def _blanket(world: World, name: str, space: int) -> tuple[Definition, ...]:
-    found = _of_traits(world, world.published("rust", EXTENSIONS, BLANKET), name, space)
-    return tuple([definition for definition in found if not definition.unit.is_prelude])
+def _blanket(world: World, name: str, space: int) -> list[tuple[Value, Definition]]:
+    """The items of that name which an `impl<T: Bound> Trait for T` offers, each with its bound."""
+    return [
+        (declared(world, block), definition)
+        for block in world.published("rust", EXTENSIONS, BLANKET)
+        for definition in _of_traits(world, [block], name, space)
+        if not definition.unit.is_prelude
+    ]
+
+
+def _may_meet(world: World, value: Value, bound: Value) -> bool:
+    """Who implements a library's trait cannot be told. A value of unknown type is left to the resolver's guess."""
+    own = [trait.type for trait in facets(bound) if type(trait) is Instance and not trait.type.unit.is_prelude]
+    known = list(facets(value))
+    return bool(known) and all(any(generics.as_ancestor(world, facet, trait) for facet in known) for trait in own)
 
 
 def _of_traits(world: World, blocks: list[Definition], name: str, space: int) -> tuple[Definition, ...]:

@@ -139,8 +139,8 @@ def module_member(world: World, place: Place, name: str, space: int) -> Value:
         return _keyword(world, place, name)
     value = item_in(world, place, name, space, LEXICAL)
     if space in (MACRO, ANY) and not names.is_ours(value):
-        return _macro_of(world, crate_root(world, place[0]), name) or value
-    return value
+        value = _macro_of(world, crate_root(world, place[0]), name) or value
+    return External(name) if value is OUTSIDE else value
 
 
 def glob_member(world: World, unit: Unit, place: Place, name: str, space: int) -> Value:
@@ -169,9 +169,12 @@ def _in_space(world: World, place: Place, name: str, space: int, seen: int) -> V
         return value.value
     if type(value) is not Found:
         return value
-    # Several of one name are for different `cfg`s.
+    # Several of one name are for different `cfg`s, and may yet be one thing.
     imports = [d for d in world.children(*place, name) if d.kind == "alias"]
-    return likely(_one_of(value.definitions)) if len(imports) > 1 else _one_of(value.definitions)
+    meanings = {names.narrowed(declared(world, d), space) for d in imports} - {None} if len(imports) > 1 else ()
+    files = {(d.kind == "module" and declared(world, d)) or d: d for d in reversed(value.definitions)}
+    found = _one_of(sorted(files.values(), key=value.definitions.index))
+    return likely(found) if len(meanings) > 1 else found
 
 
 def _one_of(definitions: Sequence[Definition]) -> Value:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from repolake.stages.languages.rust import modules, vocabulary
 from repolake.stages.languages.rust.methods import dereferenced, trait_argument
 from repolake.stages.languages.rust.vocabulary import TUPLE
-from repolake.stages.parse.facts import FUNCTION_KINDS
 from repolake.stages.parse.terms import Row
 from repolake.stages.resolve import calls, generics, overloads
 from repolake.stages.resolve.evaluation import declared, evaluate, value_of
 from repolake.stages.resolve.unit import Unit, parent_of
-from repolake.stages.resolve.values import OUTSIDE, External, Found, Function, Instance, Likely, Value, likely, plain
+from repolake.stages.resolve.values import OUTSIDE, External, Found, Instance, Likely, Value, likely, plain
 from repolake.stages.resolve.world import World
 
 _Operator = Callable[[World, Unit, Value, Row], Value]
@@ -62,15 +61,6 @@ def _payload(world: World, unit: Unit, subject: Value, term: Row) -> Value:
     return content if field is value else likely(content)
 
 
-def _turbofish(world: World, unit: Unit, subject: Value, term: Row) -> Value:
-    if type(subject) is not Found or (function := subject.definitions[0]).kind not in FUNCTION_KINDS:
-        return subject
-    given = [*[value_of(world, unit, argument) for argument in term[3]], *[None] * len(function.type_variables)]
-    bindings = generics.receiver_bindings(world, function, subject.receiver)
-    bindings.update(zip(function.type_variables, given, strict=False))
-    return Function((), generics.substitute(declared(world, function), bindings))
-
-
 def _conversion(world: World, unit: Unit, subject: Value, term: Row) -> Value:
     """Any type converts from itself and from what macros add, so only a parameter of the very type proves a choice."""
     if type(subject) is not Found or subject.definitions[0].unit.is_prelude or not subject.definitions[0].parameters:
@@ -95,6 +85,5 @@ _OPERATORS: dict[str, _Operator] = {
     vocabulary.INDEXED: _through("Index"),
     vocabulary.AWAITED: _awaited,
     vocabulary.PAYLOAD: _payload,
-    vocabulary.TURBOFISH: _turbofish,
     vocabulary.CONVERSION: _conversion,
 }

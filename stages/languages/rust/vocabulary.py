@@ -22,5 +22,4 @@ ITEM = "<item>"
 AWAITED = "<awaited>"
 INDEXED = "<indexed>"
 PAYLOAD = "<payload>"  # the value of a field, in a pattern
-TURBOFISH = "<turbofish>"
 CONVERSION = "<conversion>"  # the `from` that takes an argument
