@@ -36,21 +36,18 @@ def with_extensions(world: World, unit: Unit, subject: Value, own: Value, visibl
     return Likely(Found(possible, subject)) if possible and not members else own
 
 
-def has_lookalike(world: World, candidates: Sequence[Definition], chosen: Definition) -> bool:
-    """Whether another overload differs from `chosen` only in what erasure drops, so that the choice is not proved."""
-    return any(
-        other is not chosen
-        and _are_siblings(world, other, chosen)
-        and overloads.erased(world, other) == overloads.erased(world, chosen)
-        for other in candidates
-    )
-
-
-def _are_siblings(world: World, one: Definition, other: Definition) -> bool:
-    """Neither can override or hide the other."""
+def are_rivals(world: World, one: Definition, other: Definition) -> bool:
+    """Whether neither of two functions can override or hide the other."""
     if one.bases and other.bases:
         return overloads.erase(receiver_type(world, one)) == overloads.erase(receiver_type(world, other))
-    return one.unit is other.unit and one.parent == other.parent
+    if one.bases or other.bases:
+        return False
+    return (one.unit is other.unit and one.parent == other.parent) or (one.home is not None and one.home == other.home)
+
+
+def missing_member(world: World, unit: Unit, subject: Value, name: str) -> Value:
+    """What a known type lacks is a library's extension, unless the repository has such a method somewhere."""
+    return OUTSIDE if calls.is_typed(subject) and world.census(unit.family, METHODS, name) == [] else None
 
 
 def _extends(method: Definition) -> bool:

@@ -9,7 +9,7 @@ from repolake.stages.languages.csharp.headers import parameter
 from repolake.stages.languages.csharp.rules import OPERATOR, TYPE_ARGUMENTS
 from repolake.stages.languages.csharp.types import split_generic, syntax, with_arity, written_type
 from repolake.stages.parse.facts import ARRAY, CALL_SITE, USE_SITE
-from repolake.stages.parse.terms import INDEX, NULL, OUTSIDE, UNKNOWN, UNWRAP, Term
+from repolake.stages.parse.terms import ANY, INDEX, METHOD, NULL, OUTSIDE, UNKNOWN, UNWRAP, Term
 from repolake.stages.parse.walker import Walker
 
 syntax.nulls("null_literal")
@@ -111,7 +111,8 @@ def invocation(walker: Walker, node: Node) -> Term:
     if subject is None and text == "nameof":
         visit_arguments(walker, UNKNOWN, listed)
         return terms.library("String")
-    callee, local = walker.lookup(text) if subject is None else (terms.member(subject, text), False)
+    space = METHOD if type_arguments else ANY
+    callee, local = walker.lookup(text, space) if subject is None else (terms.member(subject, text, space), False)
     if type_arguments:
         callee = terms.special(TYPE_ARGUMENTS, callee, type_arguments)
     given, complete = visit_arguments(walker, callee, listed)

@@ -1,10 +1,12 @@
 """Methods, local functions, properties and fields."""
 
+import re
+
 from tree_sitter import Node
 
 from repolake.stages.languages.csharp.arguments import visit_arguments, visit_typed
 from repolake.stages.languages.csharp.headers import Header, declare_parameters, parameter
-from repolake.stages.languages.csharp.rules import EXTENSION_MEMBERS, INDEXER
+from repolake.stages.languages.csharp.rules import EXPLICIT, EXTENSION_MEMBERS, INDEXER, NEEDS_TYPE_ARGUMENTS
 from repolake.stages.languages.csharp.types import bind_type_parameters, syntax, type_parameters, written_type
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import CALL_SITE, CONSTRUCTOR, Definition
@@ -29,7 +31,10 @@ def method_declaration(walker: Walker, node: Node) -> None:
     role = "test" if is_test else "implicit" if walker.text(name) in _RUN_BY_THE_PLATFORM else None
     definition = header.define(name, "method", body, role)
     _function(walker, header, definition)
-    _publish_if_extension(walker, definition, node.child_by_field_name("parameters"))
+    listed = node.child_by_field_name("parameters")
+    if definition.type_variables and not set(definition.type_variables) <= set(re.findall(r"\w+", walker.text(listed))):
+        definition.flags |= NEEDS_TYPE_ARGUMENTS
+    _publish_if_extension(walker, definition, listed)
 
 
 @syntax.on("constructor_declaration")
@@ -104,7 +109,7 @@ def _bodies(walker: Walker, header: Header, definition: Definition) -> None:
             walker.visit(part)
         elif part.type == "explicit_interface_specifier":
             written_type(walker, part.child(0))
-            definition.flags &= ~facts.LEXICAL  # reached only through the interface
+            definition.flags |= EXPLICIT
             walker.symbol(definition).role = "implicit"
         elif part.type == "accessor_list":
             walker.bind("value", definition.type)
@@ -180,7 +185,7 @@ def _publish_if_extension(walker: Walker, member: Definition, listed: Node | Non
         if any(part.type == "modifier" and walker.text(part) == "this" for part in first.children):
             receiver, rest = rest[0], rest[1:]
     if receiver is not None:
-        twin = walker.hidden(member.name, member.kind, member.flags & facts.VARIADIC, member.type)
+        twin = walker.hidden(member.name, member.kind, member.flags & ~facts.VISIBLE, member.type)
         twin.bases, twin.parameters, twin.type_variables = (receiver,), rest, member.type_variables
         twin.required = member.required - (len(member.parameters) - len(rest))
         twin.home = f"{walker.notes['namespaces'][0]}{EXTENSION_MEMBERS}"

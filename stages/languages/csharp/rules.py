@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import ClassVar
 
 from repolake.stages.languages.csharp.projects import build_usings, project_of
-from repolake.stages.parse.facts import DECLARATION, FUNCTION_KINDS, HIDDEN, LEXICAL, STAR, Definition
-from repolake.stages.parse.terms import INDEX, ITERATE, TYPE, Row
+from repolake.stages.parse.facts import DECLARATION, HIDDEN, STAR, Definition
+from repolake.stages.parse.terms import INDEX, ITERATE, METHOD, TYPE, Row
 from repolake.stages.resolve import names
 from repolake.stages.resolve.evaluation import declared, evaluate, value_of
-from repolake.stages.resolve.extension_functions import has_lookalike, with_extensions
+from repolake.stages.resolve.extension_functions import are_rivals, missing_member, with_extensions
 from repolake.stages.resolve.rules import Rules
 from repolake.stages.resolve.unit import Unit, parent_of
 from repolake.stages.resolve.values import (
@@ -28,6 +28,8 @@ from repolake.stages.resolve.world import World
 GLOBAL_USINGS = "<global usings>"  # the home of such directives
 EXTENSION_MEMBERS = "<extension members>"  # follows a namespace's name, as the home of those that it declares
 INDEXER = "this[]"
+# Flags of a member: it implements an interface explicitly; its arguments cannot tell all its type arguments.
+EXPLICIT, NEEDS_TYPE_ARGUMENTS = 1 << 16, 1 << 17
 PROJECT, USING, TYPE_ARGUMENTS, OPERATOR = "project", "using", "type arguments", "operator"  # special terms
 
 _WIDENING = ("byte", "short", "char", "int", "uint", "long", "ulong", "float", "double", "decimal")
@@ -85,17 +87,23 @@ class CSharpRules(Rules):
     def member(self, world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:
         if type(subject) is Function and name == "Invoke":
             return subject
+        value = self._with_extensions(world, unit, subject, name, space)
+        if type(value) is not Found or len(value.definitions) == 1:
+            return value
+        # An explicit implementation is no member of its class. METHOD is asked for only with type arguments.
+        barred = EXPLICIT if space == METHOD else EXPLICIT | NEEDS_TYPE_ARGUMENTS
+        return Found(tuple([d for d in value.definitions if not d.flags & barred]) or value.definitions, value.receiver)
+
+    def _with_extensions(self, world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:
         own = super().member(world, unit, subject, name, space)
-        if type(own) is Found and not all(d.flags & LEXICAL for d in own.definitions):
-            # An explicit implementation is no member of its class, but the interface's own method is found with it.
-            own = Found(tuple([d for d in own.definitions if d.flags & LEXICAL]) or own.definitions, own.receiver)
         if space == TYPE or type(subject) in (Likely, Namespace, Found, Super):
             return own
         if type(subject) is External and not subject.instance:
             # A library's static property, such as `TimeSpan.Zero`, cannot be told from a type.
             subject = None if own is None else External("", True)
         visible = world.remember(_visible_extensions, world, unit, name)
-        return with_extensions(world, unit, subject, own, visible) if visible else own
+        value = with_extensions(world, unit, subject, own, visible) if visible else own
+        return value or missing_member(world, unit, subject, name)
 
     def special(self, world: World, unit: Unit, term: Row) -> Value:
         if term[1] == PROJECT:
@@ -113,15 +121,16 @@ class CSharpRules(Rules):
 
     def target(self, world: World, unit: Unit, found: Found, chosen: Definition) -> Value:
         """An extension's twin leads to the member before it, and a primary constructor to its type."""
-        alike = chosen.kind in FUNCTION_KINDS and has_lookalike(world, found.definitions, chosen)
         if chosen.flags & HIDDEN and chosen.kind == "constructor":
             owner = parent_of(chosen) or chosen
             chosen = world.touch(chosen.unit.definitions[owner.index - 1] if owner.kind == "extension" else owner)
         elif chosen.flags & HIDDEN and chosen.bases:
             namesakes = world.children(chosen.unit, parent_of(chosen), chosen.name)
             chosen = namesakes[namesakes.index(chosen) - 1]
-        target = super().target(world, unit, found, chosen)
-        return likely(target) if alike else target
+        return super().target(world, unit, found, chosen)
+
+    def are_rivals(self, world: World, one: Definition, other: Definition) -> bool:
+        return are_rivals(world, one, other)
 
 
 def _type_in(world: World, unit: Unit, namespace: str, name: str) -> Value:
@@ -178,4 +187,4 @@ def _applied(callee: Value, arguments: tuple[Value, ...]) -> Value:
     if type(callee) is not Found:
         return callee
     generic = tuple([d for d in callee.definitions if len(d.type_variables) == len(arguments)])
-    return Found(generic, callee.receiver, arguments) if generic else External("")
+    return Found(generic, callee.receiver, arguments) if generic else None

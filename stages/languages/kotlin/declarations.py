@@ -26,7 +26,7 @@ def visit_members(walker: Walker, body: Node | None, parameters: Locals) -> None
     """The declarations of a file or of a type."""
     strays: list[Node] = []
     for node in walker.operands(body):
-        if node.type == "annotated_expression" and walker.text(node).endswith(")"):
+        if walker.source.data.endswith(b"@", 0, node.start_byte):
             strays.append(node)
             continue
         if node.type == "property_declaration":
@@ -40,11 +40,8 @@ def visit_members(walker: Walker, body: Node | None, parameters: Locals) -> None
                 if node.type == "anonymous_initializer":
                     scope.names.update(parameters)
                     scope.results = []
-                for part in (*strays, node):
-                    walker.visit(part)
+                walker.visit(node)
         strays = []
-    for stray in strays:
-        walker.visit(stray)
 
 
 def type_declaration(walker: Walker, header: Header) -> None:

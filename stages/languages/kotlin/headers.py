@@ -10,7 +10,7 @@ from repolake.stages.parse import facts
 from repolake.stages.parse.facts import ARRAY, Definition
 from repolake.stages.parse.walker import Walker
 
-_ANNOTATION = re.compile(r"@(?:\w+:)?(?:\w+\.)*(\w+)")
+_ANNOTATION = re.compile(r"@?(?:\w+:)?(?:\w+\.)*(\w+)")
 _PASSIVE_ANNOTATIONS = frozenset(
     {"Suppress", "SuppressWarnings", "Deprecated", "OptIn", "Throws", "Volatile", "Synchronized", "PublishedApi"}
     | {"JvmStatic", "JvmField", "JvmName", "JvmOverloads", "JvmInline", "JvmSynthetic"}
@@ -18,7 +18,7 @@ _PASSIVE_ANNOTATIONS = frozenset(
 
 
 class Header:
-    """`strays` are annotations before the declaration that the grammar took for an expression."""
+    """`strays` are the annotations before the declaration that `respell` made statements of."""
 
     def __init__(self, walker: Walker, node: Node, strays: Sequence[Node] = ()) -> None:
         self._walker = walker
@@ -27,7 +27,8 @@ class Header:
         modifiers = walker.operands(self.part("modifiers"))
         self.keywords = {walker.text(modifier) for modifier in modifiers if modifier.type != "annotation"}
         self._annotations = [*strays, *[modifier for modifier in modifiers if modifier.type == "annotation"]]
-        self.annotations = {name for part in self._annotations for name in _ANNOTATION.findall(walker.text(part))}
+        self._documented = strays[0] if strays else node
+        self.annotations = {name[1] for part in self._annotations if (name := _ANNOTATION.match(walker.text(part)))}
 
     def part(self, *node_types: str) -> Node | None:
         return next((part for part in self.parts if part.type in node_types), None)
@@ -41,7 +42,9 @@ class Header:
         flags = 0 if is_local else facts.VISIBLE
         flags |= facts.EXPORTED if not private and (owner is None or owner.flags & facts.EXPORTED) else 0
         flags |= facts.DECORATED if self.annotations - _PASSIVE_ANNOTATIONS else 0
-        definition = walker.define(unquoted(walker, name), kind, self.node, flags, body=body, role=role, called=called)
+        definition = walker.define(
+            unquoted(walker, name), kind, self.node, flags, body=body, doc=self._documented, role=role, called=called
+        )
         if is_local:
             walker.bind_symbol(definition.name, definition.term(walker.terms))
         elif owner is None and "private" not in self.keywords:
@@ -52,7 +55,8 @@ class Header:
 
     def visit_annotations(self) -> None:
         for annotation in self._annotations:
-            self._walker.visit(annotation)
+            for part in annotation.named_children if annotation.type == "call_expression" else [annotation]:
+                self._walker.visit(part)
 
 
 def declare_parameters(walker: Walker, definition: Definition, listed: Node | None) -> None:

@@ -72,6 +72,10 @@ def _bare(world: World, unit: Unit, term: Row) -> Value:
                 yield likely(value) if hidden and not name[:1].isupper() else value
                 hidden = hidden or receiver is None or (value is OUTSIDE and space == METHOD)
         yield _without_extensions(world.remember(names.lexical, world, unit, around, name, space))
+        # A function that does not take the arguments hides nothing.
+        yield _without_extensions(world.remember(names.lexical, world, unit, None, name, space))
+        if space == METHOD:
+            yield _without_extensions(names.bound(world, world.prelude(unit.rules).children.get((-1, name), ()), space))
 
     misfit: Value = None
     for wanted in (METHOD, VARIABLE) if space == METHOD else (space,):
@@ -84,7 +88,7 @@ def _bare(world: World, unit: Unit, term: Row) -> Value:
         return misfit
     unsure = any(receiver is None or receiver is OUTSIDE for receiver in receivers)
     ours = unsure and name not in world.prelude(unit.rules).by_name and world.census(unit.family, METHODS, name) != []
-    return None if ours else value
+    return None if ours else External(name) if value is None and space == METHOD else value
 
 
 def _without_extensions(value: Value) -> Value:

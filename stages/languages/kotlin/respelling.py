@@ -10,15 +10,22 @@ _TYPE_ARGUMENTS = re.compile(
     rb"\b(?:(?:class|interface) +\w+<|fun<)|(?<=\w)<(?:[\w., <>?*]{0,120}[., <])?([A-Z]\w*)>+(?= *[({])"
 )
 # A primary constructor on a line of its own is taken for a new statement.
+_GAP = re.compile(rb"\s|//[^\n]*|/\*(?s:.{0,4000}?)\*/")
+_FLAT = rb'[^()"]|"(?:[^"\\]|\\.)*+"'
+_ANNOTATION = rb"@[\w.]++(?:\((?:%b|\((?:%b|\((?:%b)*+\))*+\))*+\))?" % (_FLAT, _FLAT, _FLAT)
 _CONSTRUCTOR = re.compile(
-    rb"\bclass +\w+(?:<[^\n{(]*>)?"
-    rb"(?:\s+(?:@[\w.:]+(?:\([^\n]*\))?|private|internal|protected|public|actual))*\s+constructor\b"
+    rb"\bclass +\w+(?:<[^\n{(]*>)?(?:%b|%b|private|internal|protected|public|actual)++constructor\b"
+    % (_GAP.pattern, _ANNOTATION)
 )
+# An annotation at the top of a file can swallow its declaration as an expression. Without `@` it is a statement.
+_TOP_ANNOTATION = re.compile(rb"^%b(?=[ \t\r]*(?://.*)?$)" % _ANNOTATION, re.MULTILINE)
 # Soft keywords in places where they can only be names.
 _SOFT_KEYWORD = re.compile(
     rb"\b(?:(?:set|get)(?=\.| +[-+]?= )"
-    rb"|(?:open|data|inner|value|annotation|enum|operator|actual|expect)(?=\()|in(?=[\d_]))"
+    rb"|(?:open|data|inner|value|annotation|enum|operator|actual|expect)(?=\(| += )|in(?=[\d_]))"
 )
+# An annotation keeps a setter from being read as one.
+_BEFORE_SETTER = re.compile(rb"@\w+(?= set\()")
 
 
 class _Token(NamedTuple):
@@ -34,7 +41,14 @@ def token(start: int, end: int) -> Node:
 def respell(data: bytes) -> bytes:
     data = _TYPE_ARGUMENTS.sub(_as_type, data)
     data = _SOFT_KEYWORD.sub(lambda match: b"_" + match[0][1:], data)
-    return _CONSTRUCTOR.sub(lambda match: re.sub(rb"\s", b" ", match[0]), data) if b"constructor" in data else data
+    data = _BEFORE_SETTER.sub(_blank, data)
+    if b"constructor" in data:
+        data = _CONSTRUCTOR.sub(lambda header: _GAP.sub(_blank, header[0]), data)
+    return _TOP_ANNOTATION.sub(lambda match: b" " + match[0][1:], data)
+
+
+def _blank(match: re.Match[bytes]) -> bytes:
+    return b" " * len(match[0])
 
 
 def _as_type(match: re.Match[bytes]) -> bytes:

@@ -6,13 +6,13 @@ from typing import ClassVar
 
 from repolake.stages.languages.java.rules import JavaRules
 from repolake.stages.languages.kotlin.receivers import OPERATIONS
-from repolake.stages.parse.facts import CONSTRUCTOR, FUNCTION_KINDS, HIDDEN, STAR, TYPE_KINDS, Definition
+from repolake.stages.parse.facts import CONSTRUCTOR, HIDDEN, STAR, TYPE_KINDS, Definition
 from repolake.stages.parse.terms import INDEX, ITERATE, METHOD, VARIABLE, Row
 from repolake.stages.resolve import calls, members, names
 from repolake.stages.resolve.evaluation import declared
-from repolake.stages.resolve.extension_functions import has_lookalike, receiver_type, with_extensions
+from repolake.stages.resolve.extension_functions import are_rivals, missing_member, receiver_type, with_extensions
 from repolake.stages.resolve.unit import Unit, parent_of
-from repolake.stages.resolve.values import External, Found, Likely, Namespace, Super, TypeVariable, Value, likely, plain
+from repolake.stages.resolve.values import External, Found, Likely, Namespace, Super, TypeVariable, Value, plain
 from repolake.stages.resolve.world import World
 
 COMPANION = "<companion>"  # the alias under which a class keeps its companion object
@@ -34,7 +34,9 @@ class KotlinRules(JavaRules):
             other = _member(world, unit, subject, name, VARIABLE)
         else:
             other = _java_getter(world, unit, subject, name)
-        return other if type(plain(other)) is Found else value
+        if type(plain(other)) is Found:
+            return other
+        return value or (missing_member(world, unit, subject, name) if space == METHOD else None)
 
     def special(self, world: World, unit: Unit, term: Row) -> Value:
         operation = OPERATIONS.get(term[1])
@@ -42,11 +44,12 @@ class KotlinRules(JavaRules):
 
     def target(self, world: World, unit: Unit, found: Found, chosen: Definition) -> Value:
         """A primary constructor leads to its class."""
-        alike = chosen.kind in FUNCTION_KINDS and has_lookalike(world, found.definitions, chosen)
         if chosen.flags & HIDDEN and chosen.name == CONSTRUCTOR:
             chosen = world.touch(parent_of(chosen) or chosen)
-        target = super().target(world, unit, found, chosen)
-        return likely(target) if alike else target
+        return super().target(world, unit, found, chosen)
+
+    def are_rivals(self, world: World, one: Definition, other: Definition) -> bool:
+        return are_rivals(world, one, other)
 
 
 def _member(world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:

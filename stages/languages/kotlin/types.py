@@ -11,7 +11,7 @@ from repolake.stages.parse.syntax import Syntax
 from repolake.stages.parse.terms import TYPE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
-syntax = Syntax(comments=frozenset({"line_comment", "block_comment"}), annotations=frozenset({"annotated_expression"}))
+syntax = Syntax(comments=frozenset({"line_comment", "block_comment"}))
 syntax.ignore("type_modifiers", "variance_modifier", "label", "use_site_target", "shebang")
 syntax.transparent("parenthesized_type")
 
