@@ -10,6 +10,7 @@ from typing import Self
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
+import xxhash
 
 from repolake.catalog.contents import write_plain
 from repolake.catalog.home import printable
@@ -18,8 +19,6 @@ from repolake.catalog.manifest import MANIFEST, SEGMENTS, Manifest, Recipe, Run,
 from repolake.catalog.schemas import CONTENT_ADDRESSED, FORMAT, STORED
 from repolake.catalog.segment import write_segment
 from repolake.catalog.snapshot import Snapshot
-
-ROOT = "root"  # the working tree's path as bytes; it outlasts a manifest that cannot be read
 
 _RUNS_KEPT = 50
 
@@ -58,16 +57,20 @@ class Draft:
         write_plain(file, CONTENT_ADDRESSED[name], tables)
         self._parts[name] = file, self._threads.submit(seal, file)
 
-    def content_files(self, name: str) -> list[Path]:
-        """The files of a content-addressed table, with what was added."""
+    def content_files(self, name: str, *, with_added: bool) -> list[Path]:
         files = [part.file for part in self.base.contents.get(name, ())] if self.base else []
-        files += [self._parts[name][0]] if name in self._parts else []
+        files += [self._parts[name][0]] if with_added and name in self._parts else []
         return files or [self.share(CONTENT_ADDRESSED[name].empty_table())]
 
     def share(self, table: pa.Table) -> Path:
-        """A file that workers can map, for as long as the draft is open."""
-        file = new_file(self._segments, "shared")
-        write_plain(file, table.schema, [table])
+        """A file that workers can map while the draft is open. Named for its content, so they know it again."""
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_file(sink, table.schema) as writer:
+            writer.write_table(table)
+        data = sink.getvalue()
+        file = self._segments / f"shared-{xxhash.xxh3_128_hexdigest(data)}.arrow"
+        if not file.exists():
+            file.write_bytes(data)
         return file
 
     def finish(self) -> None:
@@ -86,8 +89,9 @@ class Draft:
             contents[name] = (*contents.get(name, ()), sealed.result())
         last = read_manifest(self._folder)
         is_new = last is None or inherited is None or run.seeded_from is not None
-        if is_new:
-            (self._folder / ROOT).write_bytes(os.fsencode(root))
+        tables = (inherited.tables if inherited else {}) | {name: made.result() for name, made in self._tables.items()}
+        if last and (last.tables, last.contents, last.recipe) == (tables, contents, recipe):
+            return
         runs = (*(last.runs if last else ()), *([run] if is_new or run.changed or run.removed else ()))
         manifest = Manifest(
             format=FORMAT,
@@ -96,7 +100,7 @@ class Draft:
             created_at=time.time(),
             build_ms=last.build_ms if last and not is_new else run.ms,
             recipe=recipe,
-            tables=(inherited.tables if inherited else {}) | {k: v.result() for k, v in self._tables.items()},
+            tables=tables,
             contents=contents,
             runs=runs[-_RUNS_KEPT:],
         )
@@ -104,7 +108,7 @@ class Draft:
 
     def _write_delta(self, base: Snapshot, name: str, rows: pa.Table, paths: pa.Array) -> tuple[StoredFile, ...]:
         table, stored = base.tables[name], base.manifest.tables[name]
-        if not len(rows) and not len(table.of_paths(paths, ["path"])):
+        if table.of_paths(paths).equals(rows):
             return stored
         if table.delta is not None:
             kept = table.delta.take(table.delta.rows_of_owners(~table.delta.owned_by(paths)), rows.column_names)
@@ -135,6 +139,7 @@ def sweep(folder: Path) -> None:
     """Delete the segments that the manifest does not name. Readers keep what they have mapped."""
     manifest = read_manifest(folder)
     named = {stored.name for stored in manifest.stored_files()} if manifest else set()
-    for file in (folder / SEGMENTS).glob("*"):
-        if file.name not in named:
-            file.unlink()
+    segments = folder / SEGMENTS
+    segments.mkdir(exist_ok=True)
+    for name in set(os.listdir(segments)) - named:
+        os.unlink(f"{segments}/{name}")

@@ -54,6 +54,19 @@ def index_folder(root: Path) -> Path:
     return folders().indexes / f"{label[:20]}-{hashlib.sha256(os.fsencode(real)).hexdigest()[:16]}"
 
 
+def record_root(folder: Path, root: Path) -> None:
+    """Kept apart from the manifest, so that even an unfinished or damaged index can be traced to its working tree."""
+    (folder / "root").write_bytes(os.fsencode(root))
+
+
+def recorded_root(folder: Path) -> Path | None:
+    try:
+        data = (folder / "root").read_bytes()
+    except OSError:
+        return None
+    return Path(os.fsdecode(data)) if data.startswith(b"/") and b"\0" not in data else None
+
+
 def printable(path: str | Path) -> str:
     """A path as valid Unicode: bytes that are not UTF-8 are written as escapes."""
     return os.fsencode(path).decode(errors="backslashreplace")

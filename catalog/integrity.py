@@ -1,4 +1,8 @@
-"""Telling a stored file that is as it was written from one that is not."""
+"""Telling a stored file that is as it was written from one that is not.
+
+A large file is forced to disk, and then trusted for as long as its size and time stay. A small one is checked
+whenever it is opened instead, which keeps the wait for the disk out of every edit.
+"""
 
 import os
 from pathlib import Path
@@ -8,23 +12,27 @@ import xxhash
 
 from repolake.catalog.manifest import StoredFile
 
+_SMALL_BYTES = 2 * 2**20
+
 
 def seal(file: Path) -> StoredFile:
-    """Force a finished file to disk, and describe it for a manifest."""
-    with open(file, "rb") as opened:
-        os.fsync(opened.fileno())
+    """Describe a finished file for a manifest."""
+    with open(file, "rb", buffering=0) as opened:
         status = os.fstat(opened.fileno())
-    return StoredFile(file.name, status.st_size, status.st_mtime_ns, _checksum(file))
+        if status.st_size > _SMALL_BYTES:
+            os.fsync(opened.fileno())
+    return StoredFile(file.name, status.st_size, status.st_mtime_ns, _checksum(str(file)))
 
 
-def is_intact(file: Path, stored: StoredFile) -> bool:
-    """The file is read only if something has touched it, as restoring a cache from an archive does."""
+def is_intact(file: str, stored: StoredFile, *, opened_before: bool = False) -> bool:
+    """A new time alone is no damage: restoring a cache from an archive changes it."""
     status = os.stat(file)
-    return status.st_size == stored.size and (
-        status.st_mtime_ns == stored.mtime_ns or _checksum(file) == stored.checksum
-    )
+    if status.st_size != stored.size:
+        return False
+    is_trusted = status.st_mtime_ns == stored.mtime_ns and (opened_before or stored.size > _SMALL_BYTES)
+    return is_trusted or _checksum(file) == stored.checksum
 
 
-def _checksum(file: Path) -> str:
-    with pa.memory_map(str(file)) as source:
+def _checksum(file: str) -> str:
+    with pa.memory_map(file) as source:
         return xxhash.xxh3_64_hexdigest(source.read_buffer())

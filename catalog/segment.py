@@ -51,21 +51,18 @@ class Segment:
     def column(self, name: str) -> pa.Array:
         return self._batch[name]
 
-    def rows_of(self, path: str) -> Rows | None:
+    def span_of(self, path: str) -> slice | None:
         """The rows of a path, or None where the segment does not speak for it."""
         owner = self._owner_of.get(path)
         if owner is None:
             return None
-        start, stop = self.owners.searchsorted(np.array([owner, owner + 1], self.owners.dtype))
-        return np.arange(start, stop)
+        return slice(*self.owners.searchsorted(np.array([owner, owner + 1], self.owners.dtype)).tolist())
 
     def values_of(self, path: str) -> pa.RecordBatch | None:
         """A path's rows without the columns that depend on the rest of the segment, to compare two segments by."""
-        rows = self.rows_of(path)
-        if rows is None:
-            return None
+        span = self.span_of(path)
         own = [name for name in self._batch.column_names if name != "path" and "." not in name]
-        return self._batch.select(own).slice(rows[0] if len(rows) else 0, len(rows))
+        return None if span is None else self.take(span, own)
 
     def owned_by(self, paths: pa.Array) -> NDArray[np.bool_]:
         """For each of the segment's paths, whether it is among `paths`."""
@@ -83,15 +80,16 @@ class Segment:
             self._indexes[key] = self._batch[f"{key}.sorted"].to_numpy(), self._batch[f"{key}.row"].to_numpy()
         keys, rows = self._indexes[key]
         wanted = np.asarray(values, keys.dtype)
-        found = rows[_spans(keys.searchsorted(wanted), keys.searchsorted(wanted, "right"))]
-        found.sort()
-        return found
+        starts, stops = keys.searchsorted(wanted), keys.searchsorted(wanted, "right")
+        return np.sort(rows[starts[0] : stops[0]] if len(wanted) == 1 else rows[_spans(starts, stops)])
 
-    def take(self, rows: Rows | None, columns: Sequence[str]) -> pa.RecordBatch:
+    def take(self, rows: Rows | slice | None, columns: Sequence[str]) -> pa.RecordBatch:
         """Gather `rows` (None for all) with `path` as plain text."""
         batch = self._batch.select(columns)
-        if rows is not None:
-            batch = batch.take(rows)
+        if isinstance(rows, slice):
+            batch = batch[rows]
+        elif rows is not None:
+            batch = batch.take(_as_arrow(rows)) if len(rows) else batch[:0]
         if "path" in columns:
             batch = batch.set_column(columns.index("path"), "path", batch["path"].dictionary_decode())
         return batch
@@ -99,6 +97,11 @@ class Segment:
     @cached_property
     def _owner_of(self) -> dict[str, int]:
         return {path: owner for owner, path in enumerate(self.paths.to_pylist())}
+
+
+def _as_arrow(rows: Rows) -> pa.Array:
+    """`pa.array` would import numpy's masked arrays, which costs a command 15 ms."""
+    return pa.Array.from_buffers(pa.from_numpy_dtype(rows.dtype), len(rows), [None, pa.py_buffer(rows.copy())])
 
 
 def _spans(starts: Rows, stops: Rows) -> Rows:

@@ -83,7 +83,7 @@ class Snapshot:
 
     def _verified(self, stored: StoredFile) -> Path:
         file = self.folder / SEGMENTS / stored.name
-        if not is_intact(file, stored):
+        if not is_intact(str(file), stored):
             raise _DamagedError
         return file
 
@@ -117,10 +117,10 @@ class SnapshotReader:
 
     def latest_intact(self) -> Snapshot | None:
         """For writers, who build on the files themselves: these may have been harmed since they were mapped."""
-        snapshot = self.latest()
+        snapshot, segments = self.latest(), str(self.folder / SEGMENTS)
         try:
             stored_files = snapshot.manifest.stored_files() if snapshot else ()
-            intact = all(is_intact(self.folder / SEGMENTS / stored.name, stored) for stored in stored_files)
+            intact = all(is_intact(f"{segments}/{each.name}", each, opened_before=True) for each in stored_files)
         except OSError:
             return None
         return snapshot if intact else None

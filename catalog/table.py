@@ -25,11 +25,11 @@ class StoredTable:
         self.delta = delta
 
     def of_path(self, path: str, columns: Columns = None) -> pa.Table:
+        names = list(columns or self.layout.schema.names)
         for segment in reversed(self.segments):
-            rows = segment.rows_of(path)
-            if rows is not None:
-                return self._gather([(segment, rows)], columns)
-        return self._gather([(self.base, np.arange(0))], columns)
+            if (span := segment.span_of(path)) is not None:
+                return pa.Table.from_batches([segment.take(span, names)])
+        return pa.Table.from_batches([self.base.take(slice(0, 0), names)])
 
     def of_paths(self, paths: pa.Array, columns: Columns = None) -> pa.Table:
         return self.select(lambda segment: segment.rows_of_owners(segment.owned_by(paths)), columns)

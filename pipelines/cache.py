@@ -10,9 +10,8 @@ from pathlib import Path
 import msgspec
 
 from repolake.catalog.compaction import Limits, compact, remove_leftovers
-from repolake.catalog.draft import ROOT
 from repolake.catalog.errors import RepolakeError
-from repolake.catalog.home import folders, index_folder, printable
+from repolake.catalog.home import folders, index_folder, printable, recorded_root
 from repolake.catalog.locks import write_lock
 from repolake.catalog.manifest import read_manifest
 from repolake.catalog.snapshot import SnapshotReader
@@ -67,7 +66,7 @@ def clear(root: Path | None) -> Freed:
 
 
 def remove_orphans() -> int:
-    orphans = [folder for folder in _indexes() if (root := _root_of(folder)) and _is_gone(root)]
+    orphans = [folder for folder in _indexes() if _is_orphan(folder)]
     for folder in orphans:
         _remove(folder)
     return len(orphans)
@@ -92,30 +91,26 @@ def _remove(folder: Path) -> None:
         shutil.rmtree(doomed, ignore_errors=True)
 
 
-def _root_of(folder: Path) -> str:
-    try:
-        return os.fsdecode((folder / ROOT).read_bytes())
-    except OSError:
-        return ""
-
-
-def _is_gone(root: str) -> bool:
+def _is_orphan(folder: Path) -> bool:
+    """A root that merely cannot be read, for want of a permission say, is not gone."""
+    if (root := recorded_root(folder)) is None:
+        return False
     try:
         os.stat(root)
-    except (OSError, ValueError) as error:
+    except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
+    return index_folder(root) != folder  # half removed, or its root has become a link
 
 
 def _index_stats(folder: Path) -> IndexStats:
-    manifest, root = read_manifest(folder), _root_of(folder)
+    manifest, root = read_manifest(folder), recorded_root(folder)
     return IndexStats(
-        root=printable(root),
+        root=printable(root or ""),
         folder=printable(folder),
         bytes=_size(folder),
         generation=manifest.generation if manifest else None,
         age_s=round(time.time() - manifest.created_at, 1) if manifest else None,
-        root_exists=os.path.isdir(root),
+        root_exists=root is not None and os.path.isdir(root),
     )
 
 

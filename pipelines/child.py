@@ -25,6 +25,8 @@ T = TypeVar("T")
 
 _SLICE_S = 0.25
 _QUIET_S = 0.2
+# numpy would start a thread for each core, and Arrow's own allocator holds on to a third more memory.
+_LEAN = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 class ChildRaisedError(Exception):
@@ -52,7 +54,7 @@ class Child:
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 start_new_session=own_session,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # numpy would start a thread for each core
+                env=_LEAN | dict(os.environ),
             )
 
     @property

@@ -1,5 +1,7 @@
 """The functions that run inside a guarded worker process."""
 
+import gc
+import itertools
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +14,9 @@ from repolake.catalog.contents import map_plain
 from repolake.catalog.schemas import SCHEMAS
 from repolake.pipelines.executors.job import Inputs, Job
 from repolake.stages.stage import Stage, load
+
+_OPENINGS_PER_COLLECTION = 12
+_openings = itertools.count(1)
 
 
 def prepare(job: Job) -> None:
@@ -42,11 +47,13 @@ def changed_keys(job: Job, before: Inputs, paths: Sequence[str], cpu_s: float) -
 
 @lru_cache(maxsize=1)
 def _opened(job: Job) -> Callable[[Any], Any]:
+    if next(_openings) % _OPENINGS_PER_COLLECTION == 0:
+        gc.collect()  # steady edits leave no quiet moment in which the earlier ones' contexts would be freed
     call: Callable[[Any], Any] = load(job.stage.call)
     return call(_context(job.stage, job.inputs)) if job.stage.kind == "corpus" else call
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # one edit's `after` is the next one's `before`
 def _context(stage: Stage, inputs: Inputs) -> Any:
     return load(stage.context)(*(map_plain(files) for files in inputs))
 

@@ -9,7 +9,7 @@ import errno
 from collections.abc import Mapping
 from pathlib import Path
 
-from inotify_simple import INotify, flags  # type: ignore[import-untyped]
+from inotify_simple import INotify, flags
 
 from repolake.pipelines.freshness.events import CannotWatchError, Event
 from repolake.stages.walk.stamps import UNSETTLED

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from repolake.catalog.compaction import remove_leftovers
 from repolake.catalog.draft import Draft
 from repolake.catalog.errors import RepolakeError
-from repolake.catalog.home import existing_folder, index_folder
+from repolake.catalog.home import existing_folder, index_folder, record_root
 from repolake.catalog.locks import write_lock
 from repolake.catalog.manifest import Recipe, Run
 from repolake.catalog.schemas import STAMPS
@@ -96,6 +96,7 @@ class Indexer:
         known = self.known(base) if base and base.manifest.recipe == recipe else {}
         remove_leftovers(folder)
         if not known:
+            record_root(folder, self.root)
             meter.activity.announce()
         listing = self._walk(request, known, meter)
         if not len(listing):

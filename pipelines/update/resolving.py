@@ -21,17 +21,14 @@ def run_corpus_stage(work: Work, stage: Stage, changes: Changes) -> dict[str, st
     """Store the stage's outputs, and give the paths on which it failed, with the reasons."""
     work.meter.begin(stage.name)
     base = work.draft.base
-    before = (
-        {name: _stored(base, name, stage) for name in {"files", *stage.inputs} & changes.tables.keys()} if base else {}
-    )
-    after = {
-        name: _updated(before.get(name), changes, name) for name in {"files", *stage.inputs} & changes.tables.keys()
-    }
-    inputs = _share(work, stage, after)
+    by_path = {"files", *stage.inputs} & changes.tables.keys()
+    before = {name: _stored(base, name, stage) for name in by_path} if base else {}
+    after = {name: _updated(before.get(name), changes, name) for name in by_path}
+    inputs = _share(work, stage, after, is_after=True)
     paths = changes.paths
     if base:
         job = Job(stage, work.settings.file_timeout_s, inputs)
-        keys = work.pool.changed_keys(job, _share(work, stage, before), paths.to_pylist())
+        keys = work.pool.changed_keys(job, _share(work, stage, before, is_after=False), paths.to_pylist())
         paths = pc.unique(pa.concat_arrays([paths, _affected(base, keys)]))
     todo = _with_rows_to_make(after, paths)
     work.meter.expect(len(todo), sum(todo["size"].to_pylist()))
@@ -69,10 +66,10 @@ def _updated(before: pa.Table | None, changes: Changes, name: str) -> pa.Table:
     return pa.concat_tables([kept, changes.tables[name]])
 
 
-def _share(work: Work, stage: Stage, tables: dict[str, pa.Table]) -> Inputs:
+def _share(work: Work, stage: Stage, tables: dict[str, pa.Table], *, is_after: bool) -> Inputs:
     """Sorted, so that what a stage sees does not depend on the history of the index."""
     return tuple(
-        tuple(work.draft.content_files(name))
+        tuple(work.draft.content_files(name, with_added=is_after))
         if name in CONTENT_ADDRESSED
         else (work.draft.share(tables[name].sort_by("path")),)
         for name in stage.inputs
@@ -81,13 +78,13 @@ def _share(work: Work, stage: Stage, tables: dict[str, pa.Table]) -> Inputs:
 
 def _affected(base: Snapshot, keys: set[int] | None) -> pa.Array:
     """The paths that looked up one of `keys`; without keys to go by, all that looked up anything."""
-    wanted = pa.array(keys or (), pa.uint32())
+    wanted = np.fromiter(keys or (), np.uint32)
 
     def meeting(segment: Segment) -> Rows:
         if keys is None:
             return np.arange(len(segment))
         lists = segment.column("keys")
-        hits = np.flatnonzero(pc.is_in(lists.values, value_set=wanted).to_numpy(zero_copy_only=False))
+        hits = np.flatnonzero(np.isin(lists.values.to_numpy(), wanted, kind="sort"))
         rows: Rows = np.unique(lists.offsets.to_numpy().searchsorted(hits, "right") - 1)
         return rows
 

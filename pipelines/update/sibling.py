@@ -3,6 +3,7 @@
 A sibling is told by the files that it holds, not by git: that needs no history, and finds unpacked copies too.
 """
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -29,9 +30,8 @@ def adopt_sibling(folder: Path, recipe: Recipe, listing: pa.Table) -> Snapshot |
     if best is None or not best.manifest.recipe.runs_like(recipe):
         return None
     try:
-        (folder / SEGMENTS).mkdir(exist_ok=True)
         for stored in best.manifest.stored_files():
-            if not (folder / SEGMENTS / stored.name).exists():
+            with contextlib.suppress(FileExistsError):
                 os.link(best.folder / SEGMENTS / stored.name, folder / SEGMENTS / stored.name)
     except OSError:  # it has moved on meanwhile, or this file system has no hard links
         return None

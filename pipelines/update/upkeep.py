@@ -21,6 +21,7 @@ _IN_BACKGROUND = Limits()
 _IN_PASSING = Limits(delta_bytes=8 * _IN_BACKGROUND.delta_bytes, content_parts=32)
 
 _LANGUAGES_WARMED = 4
+_MANY_FILES = 1000
 
 _warmed: WeakSet[Indexer] = WeakSet()
 
@@ -45,7 +46,8 @@ def follow_up(indexer: Indexer, update: Update) -> None:
 
 def _warm_up(indexer: Indexer, update: Update) -> None:
     """Leave one worker, with the repository's grammars loaded."""
-    indexer.pool.shrink(keep=1)
+    # A worker never gives back all the memory that many files took.
+    indexer.pool.shrink(keep=0 if update.run.changed > _MANY_FILES else 1)
     pa.default_memory_pool().release_unused()
     files = update.snapshot.files.all(["language", "status"])
     languages = Counter(files["language"].filter(pc.equal(files["status"], "indexed")).to_pylist())

@@ -20,7 +20,8 @@ def decode(data: bytes) -> str | None:
     text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup
     if text is None:
         return None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n") if "\r" in text else text  # one character is found much faster than two
 
 
 def blocks(text: str) -> Iterator[tuple[int, str]]:

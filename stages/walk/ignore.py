@@ -1,5 +1,6 @@
 """Asking git what is ignored. Git itself answers, so every index format and every corner of its rules is right."""
 
+import contextlib
 import os
 import subprocess
 import tempfile
@@ -57,7 +58,9 @@ class IgnoreRules:
         if not self._git or not self._shared:
             return []
         config_home = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
-        named = os.fsdecode(self._run("config", "--path", "core.excludesFile")).strip()
+        named = ""
+        with contextlib.suppress(RepolakeError):  # a broken repository shows when its files are asked for
+            named = os.fsdecode(self._run("config", "--path", "core.excludesFile")).strip()
         above = Path(self._above).parents if self._above else ()
         return [
             self._git / "index",

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from repolake.catalog.errors import RepolakeError
 from repolake.catalog.home import folders, printable
 from repolake.catalog.settings import Settings
 from repolake.stages.walk.ignore import IgnoreRules, enclosing_rules, git_folder
@@ -170,7 +171,12 @@ class Lister:
 
 
 def _why_closed(folder: str, names: Children, rules: IgnoreRules | None) -> str | None:
-    if ".git" in names and rules and rules.is_second_worktree:
-        return "another worktree"
+    if ".git" in names and rules:
+        if rules.is_second_worktree:
+            return "another worktree"
+        try:
+            rules.tracks(folder)
+        except RepolakeError:
+            return "unreadable by git"
     reason = next((reason for marker, reason in BY_FOLDER_MARKER.items() if marker in names), None)
     return None if reason is None or (rules and rules.tracks(folder)) else reason

@@ -119,7 +119,8 @@ def test_a_scan_joins_a_running_ray(make_repo):
         import ray
 
         address = ray.get_runtime_context().gcs_address
-        script = f"from repolake.pipelines.scan import *; print(scan({str(repo.root)!r}, Settings(), ray_address={address!r}))"
+        call = f"scan({str(repo.root)!r}, Settings(), ray_address={address!r})"
+        script = f"from repolake.pipelines.scan import *; print({call})"
         done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "executor='ray'" in done.stdout, done.stderr
     assert names(snapshot_of(repo.root)) == {"f"}

@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from repolake.catalog.snapshot import SnapshotReader
 from tests.pipelines.lakes import call_targets, names, rows_done, statuses, tables
 from tests.pipelines.random_repository import RandomRepository
 
+FIXTURES = Path(__file__).parent.parent / "fixtures" / "resolution"
 LIBRARY = {"lib.py": "def f():\n    pass\n", "app.py": "from lib import f, g\nf()\ng()\n", "other.py": "x = 1\n"}
 
 
@@ -28,7 +30,23 @@ def test_any_history_gives_the_tables_of_a_fresh_scan(make_repo, update, fresh_t
             compact(SnapshotReader(index_folder(root)), Limits(0, 2, 0))
         snapshot = update(root).snapshot
         assert tables(snapshot) == fresh_tables(root), f"step {step}: {done}"
-        assert "failed" not in snapshot.files.all()["status"].to_pylist()
+    assert [row for row in snapshot.files.all().to_pylist() if row["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
+def test_breaking_and_mending_the_resolution_fixtures(make_repo, update, fresh_tables, folder):
+    chance = random.Random(folder.name)
+    files = {str(file.relative_to(folder)): file.read_bytes() for file in sorted(folder.rglob("*")) if file.is_file()}
+    repo = make_repo(files, git=False)
+    update(repo.root)
+    for _ in range(int(os.environ.get("PROPERTY_STEPS", 4))):
+        broken = {}
+        for path in chance.sample(list(files), min(len(files), 4)):
+            lines = files[path].splitlines(keepends=True)
+            broken[path] = chance.choice([None, b"".join(line for line in lines if chance.random() < 0.8)])
+        for change in (broken, {path: files[path] for path in broken}):
+            repo.write(change)
+            assert tables(update(repo.root).snapshot) == fresh_tables(repo.root), change
 
 
 def test_a_name_becomes_resolved_when_it_is_added_and_unresolved_when_it_goes(make_repo, update):

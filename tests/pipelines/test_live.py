@@ -283,6 +283,15 @@ def test_an_index_that_cannot_be_built_is_an_error(make_repo, serve):
         settled(serve(repo.root))
 
 
+def test_the_check_for_changes_imports_nothing_that_only_scans_need(make_repo, update):
+    repo = make_repo(FILES)
+    update(repo.root)
+    script = SERVER.replace('"watch"', '"check"') + "print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, repo.root], input="\n", capture_output=True, text=True)
+    assert done.stdout.startswith("none ['first']")
+    assert not {"tree_sitter", "bs4", "polars", "ray", "psutil", "repolake.pipelines.scan"} & set(done.stdout.split())
+
+
 def test_a_script_needs_no_main_guard(make_repo, tmp_path):
     (tmp_path / "script.py").write_text(SERVER.replace('"watch"', '"check"') + "print('ran once')\n")
     done = subprocess.run(

@@ -47,6 +47,13 @@ def test_submodules_and_nested_clones_follow_their_own_rules(make_repo):
     assert listed(repo.root) == dict.fromkeys([*inside, ".gitignore", ".gitmodules"])
 
 
+def test_a_broken_nested_clone_costs_only_itself(make_repo):
+    repo = make_repo({"a.py": ""})
+    repo.git("clone", "-q", ".", "nested")
+    repo.write({"nested/.git/index": "not an index"})
+    assert listed(repo.root) == {"a.py": None, "nested": "unreadable by git"}
+
+
 def test_a_worktree_inside_the_checkout_answers_for_itself(make_repo):
     repo = make_repo({"a.py": ""})
     repo.git("worktree", "add", "-q", "trees/second")
