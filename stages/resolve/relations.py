@@ -41,7 +41,7 @@ def relations(world: World, unit: Unit) -> Iterator[Relation]:
 
 def cyclic_types(world: World, unit: Unit) -> Iterator[Definition]:
     for definition in unit.definitions:
-        if definition.bases and definition.kind in TYPE_KINDS:
+        if definition.bases and definition.kind in TYPE_KINDS and not definition.flags & HIDDEN:
             bases = [plain(base) for base in ancestry.bases(world, definition)]
             if _leads_to(world, bases, definition):
                 yield definition
