@@ -16,6 +16,7 @@ _CANDIDATE = re.compile(
 )
 _IS_MACRO = re.compile(_MACRO).fullmatch
 _TOKEN = re.compile(rb"\s*(\w+|\S?)")
+_POINTER_TO_FUNCTION = re.compile(rb"\s*\*\s*\w*\)\s*\(")
 _SIGHT = 80  # how far back the tokens before a macro are sought
 
 _TAGS = frozenset(b"class struct union enum".split())
@@ -31,15 +32,15 @@ _BOUNDARIES = (b"", b";", b"{", b"}", b":")
 _OF_THE_GRAMMAR = (b"__asm", b"__typeof", b"__try", b"__except", b"__finally", b"__int")
 
 
-def attribute_macros(bare: bytearray) -> Iterator[tuple[int, int, int]]:
-    """The start, the end of the name and the end of each one. Blanks them in `bare`, which has only code."""
+def attribute_macros(bare: bytearray) -> Iterator[tuple[int, int]]:
+    """Where each one starts and ends. Blanks them in `bare`, which has only code."""
     position = 0
     while match := _CANDIDATE.search(bare, position):
         start, end = match.span()
-        position = name_end = match.start("arguments") if match["arguments"] else end
+        position = match.start("arguments") if match["arguments"] else end
         if _is_attribute(bare, match) and not bare.startswith(_OF_THE_GRAMMAR, start):
             bare[start:end] = b" " * (end - start)
-            yield start, name_end, end
+            yield start, end
 
 
 def _is_attribute(bare: bytearray, match: re.Match[bytes]) -> bool:
@@ -48,6 +49,16 @@ def _is_attribute(bare: bytearray, match: re.Match[bytes]) -> bool:
     has_arguments = match["arguments"] is not None
     if before in _STATEMENTS:
         return False
+    if match[0] == b"__force":  # stands in a cast, where the words around it read as a parameter
+        return True
+    if before == b"}" and match[0].startswith(b"__") and b"\n" not in bare[at : match.start()]:
+        return not match[0].endswith(b"_t")
+    if before in _BOUNDARIES and b"\n" in match["gap"]:
+        opened = _opened_type(bare, at) if before == b"{" else None
+        if opened and (has_arguments or opened != b"enum") and (following == b"}" or _IS_MACRO(following)):
+            return has_arguments or then not in (b";", b"[") or following == b"}"
+        if _fills_line(bare, match, following, then):
+            return True
     if _is_word(following) and following not in _STATEMENTS:
         if before in _TAGS:
             return has_arguments or (following != b"final" and then in (b"{", b":", b"final"))
@@ -63,12 +74,27 @@ def _is_attribute(bare: bytearray, match: re.Match[bytes]) -> bool:
             return _is_word(then) and _token_after(bare, match.end("then")) not in (b"=", b";", b",", b")", b"[")
         return then in (b"*", b"&", b"::", b"<") or _is_word(then) if not _IS_MACRO(following) else _is_word(then)
     if following == b"*":
-        return not has_arguments and _is_type(before)
+        is_convention = before == b"(" and _POINTER_TO_FUNCTION.match(bare, match.end()) is not None
+        return not has_arguments and (is_convention or _is_type(before))
     if following in (b"~", b"}") or following in _STATEMENTS:
         return not has_arguments and before in _BOUNDARIES and (before, following) != (b"{", b"}")
-    if before == b"}":
-        return match[0].startswith(b"__") and not match[0].endswith(b"_t") and b"\n" not in bare[at : match.start()]
     return _ends_declarator(bare, before, at)
+
+
+def _opened_type(bare: bytearray, brace: int) -> bytes | None:
+    """The keyword of the type whose body starts at this brace."""
+    token, at = _token_before(bare, brace)
+    token = token if token in _TAGS else _token_before(bare, at)[0]
+    return token if token in _TAGS else None
+
+
+def _fills_line(bare: bytearray, match: re.Match[bytes], following: bytes, then: bytes) -> bool:
+    """Whether a macro alone on its line is whole declarations, rather than the result type of the next line."""
+    if not _is_word(following) or (not _IS_MACRO(following) and following not in _TYPES and then in (b"(", b"::")):
+        return False
+    if match["arguments"] is not None:
+        return bare[match.start() - 1 : match.start()] in (b"\n", b"")
+    return then not in (b";", b"=", b"[", b",")
 
 
 def _ends_declarator(bare: bytearray, token: bytes, at: int) -> bool:
@@ -81,7 +107,9 @@ def _ends_declarator(bare: bytearray, token: bytes, at: int) -> bool:
         token, at = _token_before(bare, _opening(bare, at))
     if not _is_type(token) or token in _TYPES:
         return token == b"]" and bare[at - 1 : at] != b"]"
-    before, _ = _token_before(bare, at)
+    before, at = _token_before(bare, at)
+    if before == b"const":
+        before, _ = _token_before(bare, at)
     return before in (b"*", b"&", b">", b"~") or _is_type(before)
 
 

@@ -23,7 +23,15 @@ from repolake.stages.parse.walker import Walker
 
 
 def c_file(walker: Walker, root: Node) -> None:
-    walker.notes.update(namespace=GLOBAL, internal=False, public=True, template=None, variables=(), blocks={})
+    walker.notes.update(
+        namespace=GLOBAL,
+        internal=False,  # in a nameless namespace
+        public=True,
+        template=None,  # the nearest `template` around the walk, and the names of its parameters
+        variables=(),
+        blocks={},  # what each qualifier has opened
+        undefined=set(),  # types that are only declared so far
+    )
     read_directives(walker)
     top_level(walker, root)
 

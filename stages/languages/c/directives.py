@@ -8,17 +8,19 @@ from tree_sitter import Node
 
 from repolake.stages.languages.c.names import KEYWORDS, free_name
 from repolake.stages.languages.c.preprocessor import Directive, separate
-from repolake.stages.languages.c.vocabulary import ANGLED, GLOBAL, INCLUDE, MACRO, PERHAPS, QUOTED, TAG
+from repolake.stages.languages.c.vocabulary import ANGLED, GLOBAL, INCLUDE, MACRO, PERHAPS, PLAIN_MACROS, QUOTED, TAG
 from repolake.stages.parse.comments import without_marks
-from repolake.stages.parse.facts import CALL_SITE, EXPORTED, GETTER, USE_SITE, VARIADIC, Import
+from repolake.stages.parse.facts import CALL_SITE, EXPORTED, GETTER, USE_SITE, VARIADIC, Definition, Import, Symbol
 from repolake.stages.parse.terms import ANY, UNKNOWN
 from repolake.stages.parse.walker import Walker
 
 _INCLUDED = re.compile(rb'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
 _DEFINED = re.compile(rb"[ \t]+([A-Za-z_]\w*)(\([^)]*\))?")
+_PLAIN = re.compile(r"#define[ \t]+(\w+)[^\r\n]*")
+_MOST_SIGNATURE = 200
 _WORD = re.compile(rb"[A-Za-z_](?<!\w.)\w*")
 _NAME_IN_BODY = re.compile(
-    rb"""/\*.*?(?:\*/|\Z)|//[^\n]*|[LuU8]*"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.){1,8}'|<[\w/.]+\.h>|\d[\w.]*"""
+    rb"""/\*.*?(?:\*/|\Z)|//[^\n]*|[LuU8]*"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.){1,8}'|<[\w/.]+\.h>|\.\.\.|\d[\w.]*"""
     rb"|(?P<before>(?:\.|->|::|\#\#?|struct\b|union\b|enum\b)[\s\\]*+)?(?P<name>[A-Za-z_]\w*+)"
     rb"(?=[\s\\]*+(?P<after>\(|\#\#)?)",
     re.DOTALL,
@@ -40,11 +42,13 @@ def read_directives(walker: Walker) -> None:
     data = walker.source.data
     _, directives, attributes = separate(data)
     guard = _guard(data, directives)
-    walker.notes["offered"] = EXPORTED if guard else 0
+    walker.notes.update(offered=EXPORTED if guard else 0, macros={})
     line, counted = 1, 0
     for directive in directives:
         if directive.word == b"define":
             _define(walker, directive, is_guard=directive is guard)
+        elif directive.word == PLAIN_MACROS:
+            _define_plain(walker, directive)
         elif directive.word in (b"include", b"import"):
             line, counted = line + data.count(b"\n", counted, directive.start), directive.start
             _include(walker, directive, line)
@@ -53,7 +57,7 @@ def read_directives(walker: Walker) -> None:
                 if match["name"] not in (None, b"defined"):
                     _macro_site(walker, *match.span("name"))
     for start, end in attributes:
-        _macro_site(walker, start, end)
+        _read_body(walker, start, end, set())
 
 
 def _macro_site(walker: Walker, start: int, end: int) -> None:
@@ -63,10 +67,10 @@ def _macro_site(walker: Walker, start: int, end: int) -> None:
 
 def _guard(data: bytes, directives: list[Directive]) -> Directive | None:
     """The directive that keeps a header from being read twice, which is how its text shows that it is one."""
-    words = [(d.word, *_WORD.findall(data, d.rest, d.end)) for d in directives[:2]]
-    if words and words[0][:2] == (b"pragma", b"once"):
+    words = [_WORD.findall(data, d.start, min(d.end, d.start + 200)) for d in directives[:2]]
+    if words and words[0][:2] == [b"pragma", b"once"]:
         return directives[0]
-    guarded = len(words) == 2 and words[0][0] == b"ifndef" and words[1][:2] == (b"define", *words[0][1:2])
+    guarded = len(words) == 2 and directives[0].word == b"ifndef" and words[1][:2] == [b"define", *words[0][1:2]]
     return directives[1] if guarded and directives[-1].word == b"endif" else None
 
 
@@ -79,25 +83,47 @@ def _include(walker: Walker, directive: Directive, line: int) -> None:
 
 
 def _define(walker: Walker, directive: Directive, *, is_guard: bool) -> None:
-    data, (_, start, rest, end, comment) = walker.source.data, directive
+    data, (_, start, rest, end, _) = walker.source.data, directive
     head = _DEFINED.match(data, rest, end)
     if head is None:
         return
     body, parameters = head.end(), head[2]
-    macro = walker.define(
-        span(*head.span(1)),
-        "macro",
-        span(start, end),
-        (VARIADIC if parameters else GETTER) | walker.notes["offered"],
-        body=span(body, end) if parameters else None,
-        doc="" if comment < 0 else without_marks(walker.source[comment:start].rstrip()),
-        role="implicit" if is_guard else None,
-    )
-    macro.home = GLOBAL
+    line_end = data.find(b"\n", body, end)
+    signature = walker.source[start : body if parameters else end if line_end < 0 else line_end]
+    flags = VARIADIC if parameters else GETTER
+    symbol = _add_macro(walker, head[1].decode(), flags, signature.rstrip("\\\r"), head.start(1), start, end)
+    symbol.doc = _doc(walker, directive)
+    symbol.role = "implicit" if is_guard else None
     if _WORD.search(data, body, end):
         walker.scope.symbol = len(walker.symbols) - 1
         _read_body(walker, body, end, {head[1], b"__VA_ARGS__", *_WORD.findall(parameters or b"")})
         walker.scope.symbol = -1
+
+
+def _define_plain(walker: Walker, run: Directive) -> None:
+    first = len(walker.symbols)
+    for match in _PLAIN.finditer(walker.source.bytewise, run.start, run.end):
+        _add_macro(walker, match[1], GETTER, match[0], match.start(1), *match.span())
+    walker.symbols[first].doc = _doc(walker, run)
+
+
+def _add_macro(walker: Walker, name: str, flags: int, signature: str, name_byte: int, start: int, end: int) -> Symbol:
+    """A macro has no parent, node or qualified name to work out, so this is cheaper than `Walker.define`."""
+    ordinals, index = walker.notes["macros"], len(walker.definitions)
+    ordinal = ordinals[name] = ordinals.get(name, -1) + 1
+    flags |= walker.notes["offered"]
+    walker.definitions.append(Definition(index, name, "macro", f"{name}#macro{ordinal}", -1, flags, home=GLOBAL))
+    signature = " ".join(signature.split())[:_MOST_SIGNATURE]
+    walker.symbols.append(symbol := Symbol(index, name, name, signature, None, None, name_byte, start, end))
+    return symbol
+
+
+def _doc(walker: Walker, directive: Directive) -> str | None:
+    return (
+        None
+        if directive.comment < 0
+        else without_marks(walker.source[directive.comment : directive.start].rstrip()) or None
+    )
 
 
 def _read_body(walker: Walker, start: int, end: int, own: set[bytes]) -> None:

@@ -1,5 +1,7 @@
 """Names, members, calls, initialisers, lambdas and operators."""
 
+import re
+
 from tree_sitter import Node
 
 from repolake.stages.languages.c.names import (
@@ -21,16 +23,18 @@ from repolake.stages.parse.facts import CALL_SITE, USE_SITE
 from repolake.stages.parse.terms import ANY, INDEX, OUTSIDE, TYPE, UNKNOWN, UNWRAP, VARIABLE, Term
 from repolake.stages.parse.walker import Walker
 
+syntax.on("identifier")(use)
 syntax.nulls("null", "nullptr")
 syntax.literals(TEXT, "string_literal", "raw_string_literal")
 syntax.literals("char", "char_literal")
 syntax.literals("bool", "true", "false")
-syntax.transparent("parenthesized_expression", "update_expression", "comma_expression", "parameter_pack_expansion")
+syntax.transparent("update_expression", "comma_expression", "parameter_pack_expansion")
 syntax.transparent("concatenated_string")
 
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||"})
 _CASTS = frozenset({"static_cast", "dynamic_cast", "const_cast", "reinterpret_cast"})
 _NAMES = ("identifier", "qualified_identifier", "template_function")
+_TAG_ARGUMENT = re.compile(rb"struct \w+[,)]")
 _TAG_WORDS = (b"struct ", b"union ", b"enum ")
 
 
@@ -42,9 +46,12 @@ def number(walker: Walker, node: Node) -> Term:
     return walker.terms.library("int" if text.isdigit() else "double" if "." in text and text[-1] != "f" else "number")
 
 
-@syntax.on("identifier")
-def identifier(walker: Walker, node: Node) -> Term:
-    return use(walker, node)
+@syntax.on("parenthesized_expression")
+def parenthesized(walker: Walker, node: Node) -> Term:
+    term = UNKNOWN
+    for part in node.named_children:
+        term = walker.handlers[part.kind_id](walker, part) or term
+    return term
 
 
 @syntax.on("ERROR")
@@ -85,6 +92,9 @@ def field_expression(walker: Walker, node: Node) -> Term:
 @syntax.on("call_expression")
 def call_expression(walker: Walker, node: Node) -> Term:
     callee, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+    if callee is not None and "cpp" not in walker.notes and callee.type == "identifier":
+        _arguments(walker, listed)
+        return UNKNOWN if walker.text(callee) in KEYWORDS else walker.terms.call(use(walker, callee, CALL_SITE))
     while callee is not None and callee.type in ("parenthesized_expression", "pointer_expression"):
         callee = (walker.operands(callee) or [None])[-1]
     kind = callee and callee.type
@@ -110,10 +120,10 @@ def call_expression(walker: Walker, node: Node) -> Term:
 
 def _arguments(walker: Walker, listed: Node | None) -> tuple[Term, ...] | None:
     """Only C++ has a use for their types."""
-    if listed is not None and listed.has_error:
-        _macro_arguments(walker, listed)
-    elif "cpp" in walker.notes:
+    if "cpp" in walker.notes:
         return tuple([walker.visit(argument) for argument in walker.operands(listed)])
+    if listed is not None and _TAG_ARGUMENT.search(walker.source.data, listed.start_byte, listed.end_byte):
+        _macro_arguments(walker, listed)
     else:
         walker.visit_children(listed)
     return None

@@ -63,7 +63,7 @@ def _function(walker: Walker, node: Node, name: Node, layers: Layers) -> None:
         text = f"operator {walker.text(written)}"
     elif name.type == "operator_name":
         text = "operator" + re.sub(r"\s+(?!\w)", "", text.removeprefix("operator"))
-    if not text or not is_function(layers):
+    if not text or not is_function(layers) or "\n" in text:
         return
     owner, is_method = walker.scope.owner, in_type(walker)
     if written is None and is_method and owner is not None and text.lstrip("~") != owner.name:

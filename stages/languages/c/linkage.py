@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from repolake.stages.languages.c import includes
 from repolake.stages.languages.c.library import STANDARD_NAMES
-from repolake.stages.languages.c.vocabulary import CONST, MACRO, PERHAPS, TAG
+from repolake.stages.languages.c.vocabulary import CONST, FORWARD, MACRO, PERHAPS, TAG
 from repolake.stages.languages.detect import is_test
 from repolake.stages.parse.facts import DECLARATION, FUNCTION_KINDS, STATIC, TYPE_KINDS, Definition
 from repolake.stages.parse.keys import EXTENSIONS
@@ -49,6 +49,8 @@ def find(world: World, unit: Unit, home: str, name: str, space: int) -> Value:
     visible = [d for path in sorted(paths - {unit.path}) for d in files[path]] + files.get(unit.path, [])
     if visible:
         return _meaning(world, _best(visible, ranks), space)
+    if space in (TAG, TYPE) and (declared := _declared_type(world, unit, home, name, files)):
+        return declared
     if name in STANDARD_NAMES and not home:
         return None
     guesses = world.remember(_reachable, world, unit.family, home, name, ranks, is_test(unit.path))
@@ -56,6 +58,20 @@ def find(world: World, unit: Unit, home: str, name: str, space: int) -> Value:
         return None
     nearest = max(guesses, key=lambda path: (names.closeness(path, unit.path), -path.count("/")))
     return likely(_meaning(world, _best(files[nearest], ranks), space))
+
+
+def _declared_type(world: World, unit: Unit, home: str, name: str, files: ByFile) -> Value:
+    """A type that is only declared here is the one of that name, in whichever file it is completed."""
+    types = [d for definitions in files.values() for d in definitions if d.kind in TYPE_KINDS]
+    if not types:
+        return None
+    headers = map(world.unit, sorted(includes.direct(world, unit))) if unit.rules.overloads else ()
+    for holder in filter(None, (unit, *headers)):
+        world.children(holder, None, name)
+        if any(d.kind == FORWARD and holder.terms[d.type][1] == home for d in holder.by_name.get(name, ())):
+            nearest = Found((max(types, key=lambda d: _nearness(d.unit.path, unit)),))
+            return nearest if len(types) == 1 else likely(nearest)
+    return None
 
 
 def _best(definitions: list[Definition], ranks: Sequence[frozenset[str]]) -> list[Definition]:

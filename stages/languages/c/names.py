@@ -2,8 +2,9 @@
 
 from tree_sitter import Node
 
-from repolake.stages.languages.c.vocabulary import GLOBAL
+from repolake.stages.languages.c.vocabulary import GLOBAL, STD
 from repolake.stages.parse.facts import USE_SITE
+from repolake.stages.parse.scope import Scope
 from repolake.stages.parse.syntax import Syntax
 from repolake.stages.parse.terms import ANY, OUTSIDE, SPECIAL, TYPE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
@@ -34,7 +35,9 @@ def free_name(walker: Walker, text: str, space: int) -> Term:
 
 def lookup(walker: Walker, text: str, space: int) -> tuple[Term, bool]:
     """The term for a bare name, and whether it is a local variable."""
-    holder = walker.scope.holding(text)
+    holder: Scope | None = walker.scope
+    while holder is not None and text not in holder.names:
+        holder = holder.parent
     if holder is None:
         return free_name(walker, text, space), False
     term = holder.names[text]
@@ -80,7 +83,12 @@ def scope_of(walker: Walker, scopes: list[Node | None]) -> Term | None:
     """What the parts before a name's last lead to; None if there are none."""
     term: Term | None = None
     for step in scopes:
-        term = walker.terms.namespace(GLOBAL) if step is None else step_into(walker, term, step, USE_SITE, TYPE)
+        if step is None:
+            term = walker.terms.namespace(GLOBAL)
+        elif walker.text(step) == STD:
+            term = walker.terms.member(walker.terms.namespace(GLOBAL), STD)
+        else:
+            term = step_into(walker, term, step, USE_SITE, TYPE)
     return term
 
 

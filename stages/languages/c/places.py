@@ -86,15 +86,17 @@ def enter_qualifier(walker: Walker, scopes: list[Node | None]) -> None:
             continue
         term, name = step_into(walker, term, step, USE_SITE, TYPE), walker.text(bare(step))
         # One block serves all of a class's definitions in a file, since each block is a step in its ancestry.
-        block = walker.notes["blocks"].get((walker.scope.owner, term))
+        may_be_class = step is scopes[-1] or not name.islower()
+        block = walker.notes["blocks"].get(key := (walker.scope.owner, term, may_be_class))
         if block is None:
-            if step is scopes[-1] or not name.islower():
-                block = walker.extension(name, term)
+            # The text cannot tell a namespace from a class, so the names of either are brought into sight.
+            block = _namespace_block(walker, walker.hidden(name, "module", 0), term)
+            if may_be_class:
+                with walker.inside(block):
+                    block = walker.extension(name, term)
                 arguments = walker.operands(step.child_by_field_name("arguments")) if step.type in TEMPLATES else []
                 block.type_variables = tuple([walker.text(argument) for argument in arguments])
-            else:
-                block = _namespace_block(walker, walker.hidden(name, "module", 0), term)
-            walker.notes["blocks"][walker.scope.owner, term] = block
+            walker.notes["blocks"][key] = block
         walker.scope = walker.inside(block, lexical=True)
 
 

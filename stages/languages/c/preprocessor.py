@@ -10,14 +10,22 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from repolake.stages.languages.c.attributes import attribute_macros
+from repolake.stages.languages.c.vocabulary import PLAIN_MACROS
 
 _COMMENT = rb"/\*.*?(?:\*/|\Z)|//[^\n]*"
 _QUOTED = rb""""(?:[^"\\\n]++|\\\r?.)*+"?|'(?:[^'\\\n]|\\.){1,8}'"""
 _RAW_STRING = rb'"(?<=R")(?P<fence>[^\s()"\\]{0,16})\(.*?(?:\)(?P=fence)"|\Z)'
 _DIRECTIVE = rb"""\#[ \t]*(?P<word>\w*)(?:[^\n\\/"']++|\\\r?.|%s|%s|[/"'])*+""" % (_COMMENT, _QUOTED)
-_NOT_CODE = re.compile(b"|".join([_DIRECTIVE, _COMMENT, _RAW_STRING, _QUOTED]), re.DOTALL)
+# Hardware is described by millions of these, so a run of them is one match.
+_PLAIN_MACROS = rb"\#(?:\#?define[ \t]++\w++[ \t]++[(-]*+\d\w*+\)?[ \t]*+\r?\n(?=\#)){2,}+"
+_NOT_CODE = re.compile(b"|".join([_PLAIN_MACROS, _DIRECTIVE, _COMMENT, _RAW_STRING, _QUOTED]), re.DOTALL)
 _NEVER = re.compile(rb"[ \t]+0[ \t]*(?:/[/*]|\r?\n)")
 _OPENS_BLOCK = re.compile(rb"\s{0,200}\{")
+# In `container_of(p, struct item, link)` the keyword is an error, and recovering from one is slow.
+_TAG_AS_ARGUMENT = re.compile(rb"struct (?:(?<=[\t ]struct )(?=\w+[,)])|(?<=\(struct )(?=\w+,))")
+# So is the lack of a semicolon between `for_each(item)` and its statement.
+_LOOP_MACRO = re.compile(rb"(?:for_?each|FOR_?EACH)\w*+ ?\((?:[^();]|\([^();]*+\)){0,200}+\)\s{0,80}[ \t](?=[\w{])")
+_STARTS_STATEMENT = re.compile(rb"\n[ \t]+\w*\Z")
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _DEEPEST = 16  # conditions nested deeper are not checked for balance, which would take quadratic time
 
@@ -33,7 +41,7 @@ class Directive(NamedTuple):
 class Separated(NamedTuple):
     code: bytes
     directives: list[Directive]
-    attributes: list[tuple[int, int]]  # the names of the macros that were taken out of the code
+    attributes: list[tuple[int, int]]  # the macros that were taken out of the code
 
 
 @dataclass
@@ -56,8 +64,9 @@ def separate(data: bytes) -> Separated:
         start, end = match.span()
         blank = data[start:end].translate(_BLANKS)
         adjoins = comment >= 0 and start - comment_end < 40 and data[comment_end:start].strip(b" \t\r") == b"\n"
-        if (word := match["word"]) is not None:
+        if data[start] == ord("#"):
             code[start:end] = bare[start:end] = blank
+            word = PLAIN_MACROS if match["word"] is None else match["word"]
             directives.append(Directive(word, start, match.end("word"), end, comment if adjoins else -1))
             comment = -1
         elif data[start] == ord("/"):
@@ -67,11 +76,13 @@ def separate(data: bytes) -> Separated:
         else:
             bare[start + 1 : end] = blank[1:]
     directives = _settle_conditions(data, directives, code, bare)
-    attributes = []
-    for start, name_end, end in attribute_macros(bare):
+    attributes = list(attribute_macros(bare))
+    for start, end in (*attributes, *[match.span() for match in _TAG_AS_ARGUMENT.finditer(bare)]):
         code[start:end] = code[start:end].translate(_BLANKS)
-        attributes.append((start, name_end))
-    return Separated(bytes(code), directives, attributes)
+    for match in _LOOP_MACRO.finditer(bare):
+        if _STARTS_STATEMENT.search(bare, max(match.start() - 80, 0), match.start()):
+            code[match.end() - 1] = ord(";")
+    return Separated(bytes(code.rstrip()), directives, attributes)
 
 
 def _settle_conditions(data: bytes, directives: list[Directive], code: bytearray, bare: bytearray) -> list[Directive]:

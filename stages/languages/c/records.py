@@ -13,7 +13,7 @@ from repolake.stages.languages.c.places import (
     type_variables,
 )
 from repolake.stages.languages.c.types import derive, named_type, unwrap, written_type
-from repolake.stages.languages.c.vocabulary import TAG
+from repolake.stages.languages.c.vocabulary import FORWARD, TAG
 from repolake.stages.parse.facts import INHERIT_SITE, USE_SITE, VISIBLE, Definition
 from repolake.stages.parse.terms import UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
@@ -41,6 +41,8 @@ def record(walker: Walker, node: Node, declaration: Node | None = None, called: 
     """`declaration` is the statement that `node` starts, and `called` the name that it gives to a nameless type."""
     name, body = node.child_by_field_name("name") or called, node.child_by_field_name("body")
     if body is None:
+        if name is not None and walker.source.data.startswith(b";", node.end_byte):
+            _declare(walker, name)
         return UNKNOWN if name is None else tag(walker, name)
     *scopes, last = [None] if name is None else steps(name)
     if not scopes:
@@ -48,6 +50,13 @@ def record(walker: Walker, node: Node, declaration: Node | None = None, called: 
     with walker.block():
         enter_qualifier(walker, scopes)
         return _define(walker, node, last, body, declaration or node, is_tag=True)
+
+
+def _declare(walker: Walker, name: Node | None) -> None:
+    """Note that a type is declared here and defined elsewhere."""
+    if name is not None and not in_type(walker) and not is_local(walker):
+        walker.hidden(text := walker.text(name), FORWARD, 0, walker.terms.namespace(walker.notes["namespace"]))
+        walker.notes["undefined"].add(text)
 
 
 def _define(walker: Walker, node: Node, name: Node | None, body: Node, whole: Node, *, is_tag: bool) -> Term:
@@ -63,7 +72,10 @@ def _define(walker: Walker, node: Node, name: Node | None, body: Node, whole: No
         elif name.type in TEMPLATES:
             template_arguments(walker, name)  # a specialisation, which is reached through its template's name
             walker.symbol(definition).role = "implicit"
+            if definition.name in walker.notes["undefined"]:
+                settle(walker, definition)
         else:
+            walker.notes["undefined"].discard(definition.name)
             settle(walker, definition)
     definition.type_variables = type_variables(walker, node)
     instance = walker.terms.instance(definition.term(walker.terms))
@@ -74,7 +86,9 @@ def _define(walker: Walker, node: Node, name: Node | None, body: Node, whole: No
         header.symbol = walker.inside(definition).symbol
         clauses = [part for part in node.named_children if part.type == "base_class_clause"]
         bases = [base for clause in clauses for base in walker.operands(clause) if base.type != "access_specifier"]
-        definition.bases = tuple([written_type(walker, base, INHERIT_SITE) for base in bases])
+        named = [(written_type(walker, base, INHERIT_SITE), walker.text(bare(base))) for base in bases]
+        # A template may inherit from another instance of itself.
+        definition.bases = tuple([term for term, text in named if text != definition.name])
     with walker.inside(definition, lexical=is_cpp(walker)), noting(walker, public=kind != "class"):
         walker.visit_children(body)
     return instance
@@ -118,6 +132,8 @@ def type_definition(walker: Walker, node: Node) -> None:
         merged = first is not None and own in ("", walker.text(first)) and not (own and is_local(walker))
         base = record(walker, written, node, first if merged else None)
         declarators = declarators[merged:]
+    elif written is not None and written.type in RECORDS:
+        _declare(walker, written.child_by_field_name("name"))
     for name, layers in declarators:
         if name is not None and not name.is_missing:
             definition = walker.define(name, "type", node, 0)

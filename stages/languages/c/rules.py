@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from repolake.stages.languages.c import includes, linkage, operators, vocabulary
 from repolake.stages.languages.c.types import TEXT
-from repolake.stages.languages.c.vocabulary import CONST, GLOBAL, PERHAPS
+from repolake.stages.languages.c.vocabulary import CONST, GLOBAL, PERHAPS, STD
 from repolake.stages.parse.facts import CONSTRUCTOR, DECLARATION, FUNCTION_KINDS, Definition
 from repolake.stages.parse.keys import METHODS
 from repolake.stages.parse.terms import TYPE, Row
@@ -23,7 +23,6 @@ _NUMBERS = frozenset(
     | {f"{sign}int{width}_t" for sign in ("", "u") for width in (8, 16, 32, 64, "ptr")}
     | {"size_t", "ssize_t", "ptrdiff_t", operators.NUMBER}
 )
-_LIBRARY = "std"
 
 
 class CRules(Rules):
@@ -60,14 +59,14 @@ class CppRules(CRules):
 
     def namespace_member(self, world: World, unit: Unit, namespace: Namespace, name: str, space: int) -> Value:
         inner = f"{namespace.name}.{name}".lstrip(".")
-        if inner == _LIBRARY:
+        if inner == STD:
             return External(name)
         if space in (TYPE, PERHAPS) and world.has_namespace(unit.family, inner):
             return Namespace(inner)
         return linkage.find(world, unit, namespace.name, name, space)
 
     def member(self, world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:
-        if subject == External(_LIBRARY) and (sketched := world.prelude(self).children.get((-1, name))):
+        if subject == External(STD) and (sketched := world.prelude(self).children.get((-1, name))):
             return Found(tuple(sketched))
         value = super().member(world, unit, subject, name, space)
         return External(name) if value is None and subject == Namespace(GLOBAL) else value
@@ -80,7 +79,7 @@ class CppRules(CRules):
         functions = world.census(unit.family, METHODS, name) if space != PERHAPS else []
         if functions == [] or name in linkage.STANDARD_NAMES:
             return External(name)
-        homes = {function.home for function in functions or ()}
+        homes = {function.home for function in functions or () if function.home or function.flags & DECLARATION}
         home = homes.pop() if len(homes) == 1 else None
         return likely(linkage.find(world, unit, home, name, space)) if home else None
 
@@ -128,6 +127,6 @@ def _namespace(world: World, unit: Unit, around: str, dotted: str) -> Value:
     steps = [] if dotted.startswith(".") or not around else around.split(".")
     for length in range(len(steps), -1, -1):
         name = ".".join([*steps[:length], dotted.lstrip(".")])
-        if name != _LIBRARY and world.has_namespace(unit.family, name):
+        if name != STD and world.has_namespace(unit.family, name):
             return Namespace(name)
     return External(dotted.rpartition(".")[2])

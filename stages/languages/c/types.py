@@ -5,7 +5,7 @@ In C a pointer or an array stands for what it holds. In C++ it is an ARRAY, sinc
 
 from tree_sitter import Node
 
-from repolake.stages.languages.c.names import is_cpp, named, syntax, use
+from repolake.stages.languages.c.names import named, syntax, use
 from repolake.stages.parse.facts import ARRAY, CALL_SITE, USE_SITE
 from repolake.stages.parse.terms import TYPE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
@@ -31,11 +31,7 @@ Layers = list[tuple[str, Node]]
 
 @syntax.on("primitive_type", "sized_type_specifier")
 def primitive(walker: Walker, node: Node) -> Term:
-    text = walker.text(node)
-    if text.endswith("_t"):
-        # The grammar takes `size_t` and its like for keywords, but a repository may be what defines them.
-        return walker.terms.library(text.rpartition(" ")[2])
-    return walker.terms.library(" ".join(text.split())) if is_cpp(walker) else walker.terms.library("int")
+    return walker.terms.library(" ".join(walker.text(node).split()))
 
 
 @syntax.on("type_identifier")
