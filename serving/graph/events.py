@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from typing import NamedTuple
 
 import polars as pl
@@ -23,6 +23,7 @@ from repolake.stages.parse.facts import FUNCTION_KINDS
 ROLES = ("emitter", "handler", "remover", "mention")
 
 _MOST_SITES = 2_000
+_MOST_ON_A_LINE = 100
 _LOOK_BACK = 400
 # A call's role follows from the words of its name; the first role that has one of them wins.
 _WORDS = {
@@ -61,12 +62,10 @@ class Sites:
 
 def event_sites(snapshot: Snapshot, event: str, scope: pa.Array | None) -> Sites:
     parsed = within(files_of(snapshot), scope, "path").filter(pl.col("status") == "indexed")["path"].to_list()
-    escaped = pl.escape_regex(event)
-    pattern = rf"""["'`]{escaped}["'`]|\B:{escaped}\b"""
+    pattern = _in_quotes(pl.escape_regex(event))
     paths = pa.array(parsed, pa.string())
     hits = grep(snapshot, pattern, literal=False, ignore_case=False, scope=paths, limit=_MOST_SITES, offset=0)
-    places = [_Place(hit["path"], hit["line"], hit["col"], len(event) + 2, None) for hit in hits.items]
-    items = list(_classified(snapshot, places))
+    items = list(_classified(snapshot, list(_quoted(snapshot, hits.items, re.compile(_in_quotes(re.escape(event)))))))
 
     # A constant that holds the name stands for the event too.
     holders = [item.pop("holder") for item in items]
@@ -81,7 +80,22 @@ def event_sites(snapshot: Snapshot, event: str, scope: pa.Array | None) -> Sites
     items += ({k: v for k, v in item.items() if k != "holder"} for item in _classified(snapshot, uses[:_MOST_SITES]))
     items.sort(key=lambda item: (ROLES.index(item["role"]), item["path"], item["line"]))
     unresolved = count_unresolved(snapshot, list({each.name for each in symbols.values()})) if symbols else 0
-    return Sites(items, hits.total - len(places) + max(len(uses) - _MOST_SITES, 0), unresolved)
+    return Sites(items, hits.total - len(hits.items) + max(len(uses) - _MOST_SITES, 0), unresolved)
+
+
+def _in_quotes(escaped: str) -> str:
+    """A regex for a name as a string or as one of Ruby's symbols."""
+    return rf"""["'`]{escaped}["'`]|[ (]:{escaped}\b"""
+
+
+def _quoted(snapshot: Snapshot, hits: Sequence[Item], pattern: re.Pattern[str]) -> Iterator[_Place]:
+    """A line may name the event several times."""
+    for path, in_file in groupby(hits, key=lambda hit: hit["path"]):
+        lines = (snapshot.text_of(path) or "").split("\n")
+        for line in (hit["line"] for hit in in_file):
+            for match in islice(pattern.finditer(lines[line - 1]), _MOST_ON_A_LINE):
+                start = match.start() + (match[0][0] in " (")
+                yield _Place(path, line, start + 1, match.end() - start, None)
 
 
 def _named(snapshot: Snapshot, event: str) -> Sequence[Symbol]:

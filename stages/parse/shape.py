@@ -8,8 +8,10 @@ from tree_sitter import Node
 
 from repolake.stages.parse.extract import parse_tree
 
-_SEPARATORS = frozenset({",", ";", "\n"})
-_QUOTES = frozenset({'"', "'", "string_start", "string_end"})
+_SEPARATORS = {",", ";", "\n"}
+_QUOTES = {'"', "'", "string_start", "string_end"}
+_MODIFIERS = {"modifier", "modifiers", "visibility_modifier", "accessibility_modifier", "storage_class_specifier"}
+_IGNORED = frozenset(_SEPARATORS | _QUOTES | _MODIFIERS)
 _NAMES = frozenset({"name", "constant", "instance_variable"})
 
 
@@ -29,6 +31,8 @@ def shapes(language: str, data: bytes, spans: Sequence[tuple[int, int]]) -> list
 
 def _shape(top: Node, data: bytes, start: int, end: int) -> Shape:
     structure, literals, names = xxhash.xxh3_64(), xxhash.xxh3_64(), xxhash.xxh3_64()
+    if top.type == "export_statement":
+        top = top.child_by_field_name("declaration") or top
     # A declaration with its attributes may be several nodes, among neighbours that are no part of it.
     is_whole = top.start_byte >= start and top.end_byte <= end
     parts = [top] if is_whole else [each for each in top.children if each.start_byte < end and each.end_byte > start]
@@ -36,7 +40,7 @@ def _shape(top: Node, data: bytes, start: int, end: int) -> Shape:
     while stack:
         node, depth = stack.pop()
         kind = node.type
-        if "comment" in kind or kind in _SEPARATORS or kind in _QUOTES or _is_docstring(node):
+        if kind in _IGNORED or "comment" in kind or _is_docstring(node):
             continue
         if children := node.children:
             stack += ((child, depth + 1) for child in reversed(children))

@@ -74,8 +74,11 @@ def _version(language: str, text: str, packed_outline: bytes, packed_body: bytes
         parts.setdefault(symbol.qualified_name, []).append(Part(kind, line, tuple(lines[each] for each in numbers)))
 
     sites = np.frombuffer(body.sites, np.int32).reshape(-1, 4).tolist()
-    importing = {each.line for each in body.imports}
-    importing |= {line for line, _, question, _ in sites if body.questions[question][1] == IMPORT_SITE}
+    # Each line of imports with its module, which a statement of several lines names only once.
+    importing = {each.line: "" for each in body.imports}
+    for (line, _, question, _), module in zip(sites, body.receivers, strict=True):
+        if body.questions[question][1] == IMPORT_SITE:
+            importing[line] = module or ""
     outside = own_lines(-1, 1, len(lines) - 1)
-    imports = frozenset(lines[line] for line in outside if line in importing)
+    imports = frozenset(f"{lines[line]} {importing[line]}" for line in outside if line in importing)
     return Version(parts, imports, tuple(lines[line] for line in outside if line not in importing))

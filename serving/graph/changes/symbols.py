@@ -11,7 +11,8 @@ from repolake.catalog.schemas import name_key
 from repolake.catalog.snapshot import Snapshot
 from repolake.serving.graph.changes.files import ChangedFile
 from repolake.serving.graph.changes.outlines import Version, outline_versions
-from repolake.serving.graph.walk.inward import callers
+from repolake.serving.graph.testing.harness import bereft_tests
+from repolake.serving.graph.walk.inward import callers, unresolved_sites
 from repolake.serving.graph.walk.kin import above
 from repolake.serving.graph.walk.trace import Link, stand_in, top_level, tuples
 from repolake.serving.lookup.symbols import Symbol, symbols_by_id, symbols_in, symbols_named
@@ -20,6 +21,7 @@ from repolake.stages.languages.detect import PARSED, language_of
 MOST_FILES = 2_000
 
 _WORD = re.compile(r"\w+")
+_IMPORTED = re.compile(r"[\w./:@\\-]+(?:\s+as\s+\w+)?")
 _CONSTRUCTOR_NAMES = frozenset({"__init__", "constructor", "initialize", "__construct", "init"})
 _NAMED_BY_FOLDER = frozenset({"__init__", "index", "mod"})
 
@@ -54,6 +56,7 @@ def changes_in(snapshot: Snapshot, files: Sequence[ChangedFile], timeout_s: floa
             changes.symbols |= dict.fromkeys(removed, "removed")
             changes.broken += _left_behind(snapshot, removed, imports)
             changes.broken += _fallen_through(snapshot, removed, current)
+            changes.broken += bereft_tests(snapshot, removed)
     return changes
 
 
@@ -82,12 +85,14 @@ def _changed(
 
 def _rebound(old: Version, new: Version) -> set[str]:
     """The names whose import may have changed. A line that only gained or lost names leaves its others alone."""
-    before, after = ([set(_WORD.findall(line)) for line in a.imports - b.imports] for a, b in ((old, new), (new, old)))
+    before, after = (
+        [set(_IMPORTED.findall(line)) for line in a.imports - b.imports] for a, b in ((old, new), (new, old))
+    )
     names: set[str] = set()
     for lines, others in ((before, after), (after, before)):
         for words in lines:
             names |= min((words ^ other for other in others if words < other or other < words), key=len, default=words)
-    return names
+    return set(_WORD.findall(" ".join(names)))
 
 
 def _users_of(snapshot: Snapshot, path: str, names: Collection[str]) -> list[tuple[Symbol, int]]:
@@ -118,7 +123,9 @@ class _Imports:
 
     def dangling(self, path: str) -> list[tuple[str, int]]:
         folder, name = posixpath.split(posixpath.splitext(path)[0])
-        sites = self._by_end.get((False, posixpath.basename(folder) if name in _NAMED_BY_FOLDER else name), [])
+        module = posixpath.basename(folder) if name in _NAMED_BY_FOLDER else name
+        members = tuples(unresolved_sites(self._snapshot, [module], ["path", "line", "kind"]))
+        sites = self._by_end.get((False, module), []) + [row[:2] for row in members if row[2] == "import"]
         return [site for site in sites if _family(site[0]) == _family(path)]
 
 

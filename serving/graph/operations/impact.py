@@ -217,7 +217,10 @@ def _unseen(snapshot: Snapshot, walked: Trace, are_followed: bool) -> Answer:
     if further:
         commonest = sorted(sites.keys() - own, key=lambda name: (-sites[name], name))
         notes.append(f"{counted(further, 'unresolved site')} may mean an affected symbol: {some(commonest, 3)}")
-    return Answer("", {"unresolved": direct, "unresolved_further": further}, notes=notes)
+    rows = snapshot.symbols.where("id", [each.symbol.id for each in code], ["qualified_name", "decorated"])
+    if decorated := sorted(name for name, is_decorated in tuples(rows) if is_decorated):
+        notes.append(f"{len(decorated):,} decorated, so a framework may call them unseen: {some(decorated, 3)}")
+    return Answer("", {"unresolved": direct, "unresolved_further": further, "decorated": len(decorated)}, notes=notes)
 
 
 def _draw_by_distance(items: Sequence[Item]) -> Iterator[str]:

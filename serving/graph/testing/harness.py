@@ -57,6 +57,18 @@ def harness_links(snapshot: Snapshot, level: Sequence[Symbol], used: Container[i
     return links
 
 
+def bereft_tests(snapshot: Snapshot, removed: Sequence[Symbol]) -> Iterator[Link]:
+    """What may have relied on a set-up method or a fixture that is gone."""
+    for each in removed:
+        if each.kind in FUNCTION_KINDS and _is_test_path(each.path) and not each.name.startswith("test"):
+            if _HOOK.match(each.name):
+                yield Link(each.id, top_level(each.path), "setup", "likely")
+            elif each.path.endswith(".py") and each.kind == "function":
+                yield from (
+                    Link(each.id, user, "fixture", "likely") for user in _fixture_users(snapshot, each, each.name)
+                )
+
+
 def files_served_by(snapshot: Snapshot, path: str) -> list[str]:
     """The files whose tests run after a file's top level: its own, and for a conftest.py all below it."""
     folder, name = posixpath.split(path)

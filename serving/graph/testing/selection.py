@@ -39,6 +39,7 @@ class Case(NamedTuple):
 def select_tests(snapshot: Snapshot, walked: Trace) -> list[Case]:
     """Nearest first. A class, a group of tests or a top level that was reached brings all of its tests."""
     reached = [each for each in walked.reached.values() if in_tests(each.symbol)]
+    reached = [each for each in reached if each.symbol.id > 0 or each.symbol.kind == "file"]  # not the removed ones
     functions = [(each.symbol, each) for each in reached if _is_single(each.symbol)]
     groups = [each for each in reached if each.symbol.kind in ("file", "test", "module", *TYPE_KINDS)]
     members, inherited = _members(snapshot, groups) if groups else ([], [])

@@ -10,7 +10,15 @@ import rustworkx as rx
 
 from repolake.catalog.snapshot import Snapshot
 from repolake.serving.answer import Item
-from repolake.serving.graph.whole.frames import call_edges, graph_of, imports_of, is_function, symbols_of, within
+from repolake.serving.graph.whole.frames import (
+    call_edges,
+    graph_of,
+    imports_of,
+    is_function,
+    refs_of,
+    symbols_of,
+    within,
+)
 
 _MOST_MEMBERS = 50
 # A shortest round is looked for from this many members of a group.
@@ -26,7 +34,7 @@ class Cycles:
 
 
 def import_cycles(snapshot: Snapshot, scope: pa.Array | None, top_level_only: bool) -> Cycles:
-    imports = within(imports_of(snapshot), scope, "source", "target")
+    imports = within(_without_packages_passed(snapshot), scope, "source", "target")
     functions = symbols_of(snapshot).filter(is_function()).select("start_line", "end_line", source="path")
     inside = imports.select("source", "line").unique().join(functions, on="source")
     inside = inside.filter(pl.col("line").is_between("start_line", "end_line")).select("source", "line").unique()
@@ -61,6 +69,17 @@ def call_cycles(snapshot: Snapshot, scope: pa.Array | None) -> Cycles:
         for source, target, path, line, name in proved["source", "target", "path", "line", "qualified_name"].iter_rows()
     ]
     return Cycles(_cycles(names, steps), len(calls) - len(proved))
+
+
+def _without_packages_passed(snapshot: Snapshot) -> pl.DataFrame:
+    """`from package import module` needs nothing that the package's own file defines."""
+    names = refs_of(snapshot).filter(pl.col("kind") == "import").select("line", source="path").unique()
+    imports = imports_of(snapshot).join(names.with_columns(named=True), on=["source", "line"], how="left")
+    folder = pl.col("target").str.strip_suffix("__init__.py")
+    on_line = ("source", "line")
+    is_parent = (pl.col("target") != folder) & (folder.str.len_bytes() == folder.str.len_bytes().min().over(on_line))
+    all_inside = pl.col("target").str.starts_with(folder.min().over(on_line)).all().over(on_line)
+    return imports.filter(~(is_parent & all_inside & (pl.len().over(on_line) > 1) & pl.col("named").is_null()))
 
 
 def _cycles(names: dict[Hashable, str], steps: list[tuple[Any, Any, Item]]) -> list[Item]:
