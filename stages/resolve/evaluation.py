@@ -155,7 +155,11 @@ def _member(world: World, unit: Unit, row: Row) -> Value:
 
 def _call(world: World, unit: Unit, row: Row) -> Value:
     callee = value_of(world, unit, row[2])
-    return callee and calls.result(world, unit, callee, _values(world, unit, row[3]) if row[4] else None)
+    if callee is None:
+        # A chain that starts in a library stays there, so that none of its links is guessed at.
+        operation, _, subject, _, _ = unit.terms[row[2]]
+        return OUTSIDE if operation == terms.MEMBER and value_of(world, unit, subject) is OUTSIDE else None
+    return calls.result(world, unit, callee, _values(world, unit, row[3]) if row[4] else None)
 
 
 def _type_of(world: World, unit: Unit, row: Row) -> Value:
