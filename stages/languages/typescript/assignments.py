@@ -147,9 +147,14 @@ def export_whole(walker: Walker, place: Node, value: Node, node: Node, name: str
         add_properties(walker, Holder(None, MEMBER | EXPORTED, file.exports), value)
         return file.exports
     around = walker.scope.owner
+    if around is not None and around.kind in ("variable", "constant"):
+        # `var app = module.exports = ...`
+        walker.scope.owner, nameless = None, around.name
+    else:
+        nameless = "default"
     if value.type in FUNCTIONS or value.type == "class":
         own = value.child_by_field_name("name")
-        called, body = walker.text(own) or "default", value.child_by_field_name("body")
+        called, body = walker.text(own) or nameless, value.child_by_field_name("body")
         kind = callable_kind(walker, called, value)
         definition = walker.define(own or place, kind, node, EXPORTED, body=body, doc=documented(node), called=called)
         accept_members(walker, definition, term := definition.term(walker.terms))

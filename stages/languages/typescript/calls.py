@@ -42,7 +42,8 @@ def call_expression(walker: Walker, node: Node) -> Term:
     arguments = walker.operands(listed) if listed.type == "arguments" else [listed]
     kind = function.type
     if arguments and arguments[0].type in ("string", "template_string"):
-        if (kind == "import" or walker.text(function) == "require") and "${" not in walker.text(arguments[0]):
+        loads = kind == "import" or (kind == "identifier" and walker.text(function) == "require")
+        if loads and "${" not in walker.text(arguments[0]):
             module = load(walker, node, arguments[0])
             return terms.library("Promise", module) if kind == "import" else terms.special(REQUIRED, module)
         if len(arguments) > 1 and _test(walker, node, function, arguments):

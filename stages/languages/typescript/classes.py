@@ -3,10 +3,12 @@
 from tree_sitter import Node
 
 from repolake.stages.languages.typescript.functions import function
+from repolake.stages.languages.typescript.jsdoc import RESULT, stated_types
 from repolake.stages.languages.typescript.state import (
     FUNCTIONS,
     INDEXER,
     Holder,
+    adopt_doc,
     documented,
     file_of,
     key_of,
@@ -152,6 +154,7 @@ def _method(walker: Walker, owner: Definition, node: Node, name: Node, flags: in
         definition = walker.hidden(text, kind, flags)
     else:
         definition = walker.define(name, kind, node, flags, body=body, doc=documented(node), role=role, called=text)
+    adopt_doc(walker, definition, node)
     function(walker, definition, node, _this(walker, flags))
     if is_constructor:
         definition.name = facts.CONSTRUCTOR
@@ -184,7 +187,7 @@ def _field(walker: Walker, node: Node, name: Node, flags: int, listed: bool) -> 
             function(walker, definition, value, scope.this, declared)
         else:
             initial = NULL if value is None else visit_typed(walker, value, declared)
-            definition.type = initial if annotation is None else declared
+            definition.type = declared if annotation else stated_types(walker, definition).get(RESULT) or initial
     return definition
 
 

@@ -8,12 +8,14 @@ from tree_sitter import Node
 from repolake.stages.languages.typescript.assignments import accept_members, callable_kind, function_or_class
 from repolake.stages.languages.typescript.classes import class_body, enum_body
 from repolake.stages.languages.typescript.functions import RETURNS
+from repolake.stages.languages.typescript.jsdoc import RESULT, imported_types, stated_types
 from repolake.stages.languages.typescript.patterns import declare_local, destructure, names_in
 from repolake.stages.languages.typescript.state import (
     FUNCTIONS,
     GLOBALS,
     File,
     Holder,
+    adopt_doc,
     documented,
     file_of,
     key_of,
@@ -55,6 +57,7 @@ def program(walker: Walker, root: Node, *, typed: bool) -> None:
     file = File(typed, walker.scope, terms.special(""), terms.module(""), frozenset(map(bytes.decode, constructors)))
     walker.notes["file"] = file
     if not typed:
+        imported_types(walker)
         walker.bind("exports", file.exports)
         file.holders[file.exports] = Holder(None, MEMBER | EXPORTED, file.exports)
     statements(walker, root)
@@ -140,6 +143,7 @@ def _hoist(walker: Walker, node: Node, statement: Node, flags: int, principals: 
         if kind == "function_signature" and f"{text}()" in principals:
             seen = LEXICAL if walker.scope is file.container else 0
             file.declared[name.start_byte] = walker.hidden(text, symbol, seen | flags | DECLARATION)
+            adopt_doc(walker, file.declared[name.start_byte], statement)
             return
         if symbol == "interface" and walker.scope is file.container and principals.get(text, node) != node:
             file.declared[name.start_byte] = walker.extension(text, walker.terms.name(text, walker.scope.context, TYPE))
@@ -151,6 +155,7 @@ def _hoist(walker: Walker, node: Node, statement: Node, flags: int, principals: 
         if name.type == "nested_identifier":
             name = next(names_in(name), name)
         definition = _declare(walker, name, symbol, statement, node.child_by_field_name("body"), flags)
+        adopt_doc(walker, definition, statement)
         definition.flags |= facts.DECORATED if statement.child_by_field_name("decorator") else 0
         definition.flags &= ~facts.VISIBLE if name.type == "string" else ~0
         if flags & EXPORTED and not flags & MEMBER:
@@ -264,7 +269,7 @@ def _symbol(walker: Walker, definition: Definition, declarator: Node) -> None:
         declared = walker.visit(annotation)
         if value is None or definition.kind in ("constant", "variable"):
             initial = NULL if value is None else visit_typed(walker, value, declared)
-            definition.type = initial if annotation is None else declared
+            definition.type = declared if annotation else stated_types(walker, definition).get(RESULT) or initial
     if value is not None and definition.kind in ("function", "class"):
         function_or_class(walker, definition, value, declared)
     elif annotation is None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from repolake.stages.languages.typescript.jsdoc import RESULT, stated_types
 from repolake.stages.languages.typescript.patterns import destructure
 from repolake.stages.languages.typescript.state import (
     AWAITED,
@@ -40,8 +41,8 @@ def _parameter_nodes(node: Node) -> list[Node]:
 syntax.lambdas.update(dict.fromkeys(FUNCTIONS, lambda node: len(_parameter_nodes(node))))
 
 
-def signature(walker: Walker, node: Node, expected: Term = UNKNOWN) -> Signature:
-    """Bind the parameters in the present scope. Those without a type take it from the function type `expected`."""
+def signature(walker: Walker, node: Node, expected: Term = UNKNOWN, stated: dict[str, Term] | None = None) -> Signature:
+    """Bind the parameters in the present scope. Untyped ones follow a comment, or the function type `expected`."""
     terms, variables = walker.terms, declare_type_parameters(walker, node)
     parameters: list[Term] = []
     required, variadic = 0, False
@@ -53,6 +54,8 @@ def signature(walker: Walker, node: Node, expected: Term = UNKNOWN) -> Signature
             for decorator in parameter.children_by_field_name("decorator"):
                 walker.visit(decorator)
         term = walker.visit(annotation) if annotation else terms.parameter(expected, len(parameters))
+        if stated:
+            term = stated.get(walker.text(pattern.child_by_field_name("left") or pattern), term)
         if default is not None:
             value = visit_typed(walker, default, term)
             term = term if annotation else term or value
@@ -97,13 +100,15 @@ def function(
             scope.this = this
         if node.type in FUNCTIONS and (name := node.child_by_field_name("name")):
             walker.bind_symbol(walker.text(name), definition.term(walker.terms))
-        written = signature(walker, node, expected)
+        stated = stated_types(walker, definition)
+        written = signature(walker, node, expected, stated)
         definition.type_variables, definition.parameters = written.variables, written.parameters
         definition.required = written.required
         definition.flags |= VARIADIC if written.variadic else 0
         definition.type = written.result or UNKNOWN
         if body := node.child_by_field_name("body"):
-            walker.later(partial(_named_body, walker, definition, node, body, written.result, expected))
+            result = stated.get(RESULT) or written.result
+            walker.later(partial(_named_body, walker, definition, node, body, result, expected))
 
 
 def _named_body(

@@ -4,6 +4,7 @@ from tree_sitter import Node
 
 from repolake.stages.languages.typescript.classes import class_body, member_role
 from repolake.stages.languages.typescript.functions import function
+from repolake.stages.languages.typescript.jsdoc import RESULT, stated_types
 from repolake.stages.languages.typescript.state import (
     FUNCTIONS,
     Holder,
@@ -96,7 +97,8 @@ def add_member(
         else:
             definition = walker.hidden(text, "field", holder.flags)
         scope.owner = definition if holder.owner is None else around
-        definition.type = without_self(walker, visit_typed(walker, value, expected))
+        held = without_self(walker, visit_typed(walker, value, expected))
+        definition.type = stated_types(walker, definition).get(RESULT) or held
     scope.owner = around
     if not file.typed:
         file.members[holder.owner, text, bool(holder.flags & STATIC)] = definition

@@ -87,6 +87,8 @@ class TypeScriptRules(Rules):
         return None if name == "default" else super().star_member(world, unit, source, name, space)
 
     def member(self, world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:
+        if type(subject) is External and subject.name == "react":
+            return subject if name == "default" else _of_react(world, self, name, space) or External(name)
         instance = subject.bound if type(subject) is TypeVariable else subject
         if type(instance) is not Instance:
             return members.member(world, unit, subject, name, space)
@@ -122,6 +124,12 @@ class TypeScriptRules(Rules):
         if operation == state.YIELDING:
             return yielding(world, value, other)
         return narrowed(world, value, guarded(world, other) if operation == state.GUARDED else other)
+
+
+def _of_react(world: World, rules: Rules, name: str, space: int) -> Value:
+    """Props, state, context and refs all pass through React's own functions, so the prelude sketches them."""
+    prelude = world.prelude(rules)
+    return names.in_scope(world, prelude, prelude.children[-1, "React_"][0], name, space, MEMBER)
 
 
 def _whole(world: World, module: Module) -> Value:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from repolake.stages.parse.facts import Definition
+from repolake.stages.parse.comments import comment_above
+from repolake.stages.parse.facts import HIDDEN, Definition
 from repolake.stages.parse.scope import Scope
 from repolake.stages.parse.syntax import Syntax
 from repolake.stages.parse.terms import UNKNOWN, Term
@@ -45,6 +46,7 @@ class File:
     exports: Term  # this file as a module
     constructors: frozenset[str]  # the functions whose prototype is given members
     is_module: bool = False
+    first_overload: Node | None = None  # of the signatures whose implementation is still to come
     declared: dict[int, Definition] = field(default_factory=dict)  # by where the name starts
     holders: dict[Term, Holder] = field(default_factory=dict)
     members: dict[tuple[Definition | None, str, bool], Definition] = field(default_factory=dict)
@@ -77,6 +79,17 @@ def take_expected(walker: Walker) -> Term:
 def documented(node: Node) -> Node | str:
     """The `doc` argument of `Walker.define`."""
     return node if node.start_point[1] < _DEEPEST_INDENT else ""
+
+
+def adopt_doc(walker: Walker, definition: Definition, node: Node) -> None:
+    """Overload signatures are no symbols, so an implementation without a comment takes that of the first."""
+    file = file_of(walker)
+    if definition.flags & HIDDEN:
+        file.first_overload = file.first_overload or node
+    elif file.first_overload is not None:
+        symbol = walker.symbol(definition)
+        symbol.doc = symbol.doc or comment_above(file.first_overload, walker.source, syntax)
+        file.first_overload = None
 
 
 def unwrapped(node: Node | None) -> Node | None:

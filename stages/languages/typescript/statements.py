@@ -22,15 +22,26 @@ def switch_case(walker: Walker, node: Node) -> None:
 
 @syntax.on("if_statement")
 def if_statement(walker: Walker, node: Node) -> None:
+    """A chain of `else if` is a loop in one scope, however long it is."""
+    condition, consequence, rest = _branch(walker, node)
+    if rest is None:
+        if walker.scope is not file_of(walker).container and _exits(walker, consequence):
+            narrow(walker, walker.scope, condition, False)
+        return
+    with assuming(walker, condition, False) as scope:
+        while rest is not None and rest.type == "if_statement":
+            condition, _, rest = _branch(walker, rest)
+            narrow(walker, scope, condition, False)
+        walker.visit(rest)
+
+
+def _branch(walker: Walker, node: Node) -> tuple[Node | None, Node | None, Node | None]:
+    """Walk a condition and its consequence. Gives those, and what follows `else`."""
     condition, consequence = node.child_by_field_name("condition"), node.child_by_field_name("consequence")
     walker.visit(condition)
     with assuming(walker, condition, True):
         walker.visit(consequence)
-    if alternative := node.child_by_field_name("alternative"):
-        with assuming(walker, condition, False):
-            walker.visit(alternative)
-    elif walker.scope is not file_of(walker).container and _exits(walker, consequence):
-        narrow(walker, walker.scope, condition, False)
+    return condition, consequence, [None, *walker.operands(node.child_by_field_name("alternative"))][-1]
 
 
 def _exits(walker: Walker, node: Node | None) -> bool:
