@@ -40,6 +40,9 @@ def visit_typed(walker: Walker, node: Node | None, expected: Term) -> Term:
         return declare(walker, node, expected)
     if node is not None and kind == "initializer_expression":
         return initialise(walker, walker.operands(node), expected)
+    if kind == "conditional_expression":
+        parts = walker.operands(node)
+        return walker.terms.either([visit_typed(walker, part, expected) for part in parts][1:])
     if kind in ("collection_expression", "collection_element", "expression_element"):
         inner = walker.terms.element(expected, ITERATE) if kind == "collection_expression" else expected
         for part in walker.operands(node):
@@ -69,8 +72,8 @@ def _construct(walker: Walker, node: Node, created: Term) -> Term:
 
 @syntax.on("with_expression")
 def with_expression(walker: Walker, node: Node) -> Term:
-    original, *changes = walker.operands(node) or [None]
-    return initialise(walker, [change for change in changes if change], walker.visit(original))
+    parts = walker.operands(node)
+    return initialise(walker, parts[1:], walker.visit(parts[0])) if parts else UNKNOWN
 
 
 def initialise(walker: Walker, entries: list[Node], subject: Term) -> Term:

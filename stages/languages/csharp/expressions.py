@@ -134,16 +134,19 @@ syntax.lambdas |= dict.fromkeys(("lambda_expression", "anonymous_method_expressi
 def lambda_expression(walker: Walker, node: Node) -> Term:
     expected, walker.expected = walker.expected, UNKNOWN
     terms, parts, listed = walker.terms, walker.operands(node), _parameters(node)
+    is_async = any(part.type == "modifier" and walker.text(part) == "async" for part in parts[:2])
     with walker.inside_lambda() as scope:
-        walker.bind("return", written_type(walker, node.child_by_field_name("type")))
+        returned = written_type(walker, node.child_by_field_name("type")) or terms.call(expected)
+        returned = terms.element(returned, UNWRAP) if is_async else returned
+        walker.bind("return", returned)
         for position, part in enumerate(listed):
             if part.child_by_field_name("type") is None:
                 walker.bind(walker.text(part.child_by_field_name("name") or part), terms.parameter(expected, position))
             else:
                 parameter(walker, part)
-        value = walker.visit(parts[-1] if parts else None)
+        value = visit_typed(walker, parts[-1] if parts else None, returned)
         result = terms.either(scope.results or [value])
-    if any(part.type == "modifier" and walker.text(part) == "async" for part in parts[:2]):
+    if is_async:
         result = terms.library("Task`1", result)
     return terms.function((UNKNOWN,) * len(listed), result)
 
@@ -209,7 +212,7 @@ def assignment(walker: Walker, node: Node) -> Term:
 
 @syntax.on("conditional_expression")
 def conditional(walker: Walker, node: Node) -> Term:
-    return walker.terms.either([walker.visit(part) for part in walker.operands(node)][1:])
+    return visit_typed(walker, node, UNKNOWN)
 
 
 @syntax.on("binary_expression")
@@ -226,7 +229,7 @@ def binary(walker: Walker, node: Node) -> Term:
 
 @syntax.on("await_expression")
 def await_expression(walker: Walker, node: Node) -> Term:
-    return walker.terms.element(walker.visit((walker.operands(node) or [None])[-1]), UNWRAP)
+    return walker.terms.element(walker.visit(next(reversed(walker.operands(node)), None)), UNWRAP)
 
 
 @syntax.on("throw_expression")

@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from repolake.stages.languages.csharp.rules import FILE_ONLY
 from repolake.stages.languages.csharp.types import syntax, type_name, written_type
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import USE_SITE, Definition
@@ -47,13 +48,15 @@ class Header:
 
     def _flags(self) -> int:
         owner = self._walker.scope.owner
-        if owner is not None and owner.kind == "extension":
+        in_part = owner is not None and owner.kind == "extension"
+        if owner is not None and in_part:
             owner = self._walker.definitions[owner.index - 1]  # the partial type that opened it
         nested = owner is not None and owner.kind != "module"
         by_default = owner is not None and owner.kind in ("interface", "enum") and "private" not in self.keywords
         public = by_default or bool(self.keywords & {"public", "protected"})
         flags = facts.VISIBLE
         flags |= facts.EXPORTED if public and (not nested or (owner and owner.flags & facts.EXPORTED)) else 0
+        flags |= FILE_ONLY if nested and not (public or in_part or "internal" in self.keywords) else 0
         flags |= facts.STATIC if "static" in self.keywords else 0
         return flags | (facts.DECORATED if self.attributes - _PASSIVE_ATTRIBUTES - {""} else 0)
 
@@ -73,7 +76,7 @@ def attribute(walker: Walker, node: Node) -> None:
         written_type(walker, name)
     for listed in arguments:
         for argument in walker.operands(listed):
-            walker.visit((walker.operands(argument) or [None])[-1])
+            walker.visit(next(reversed(walker.operands(argument)), None))
 
 
 def declare_parameters(walker: Walker, definition: Definition, listed: Node | None) -> None:

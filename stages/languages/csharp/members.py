@@ -6,7 +6,13 @@ from tree_sitter import Node
 
 from repolake.stages.languages.csharp.arguments import visit_arguments, visit_typed
 from repolake.stages.languages.csharp.headers import Header, declare_parameters, parameter
-from repolake.stages.languages.csharp.rules import EXPLICIT, EXTENSION_MEMBERS, INDEXER, NEEDS_TYPE_ARGUMENTS
+from repolake.stages.languages.csharp.rules import (
+    CONVERSION,
+    EXPLICIT,
+    EXTENSION_MEMBERS,
+    INDEXER,
+    NEEDS_TYPE_ARGUMENTS,
+)
 from repolake.stages.languages.csharp.types import bind_type_parameters, syntax, type_parameters, written_type
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import CALL_SITE, CONSTRUCTOR, Definition
@@ -56,6 +62,8 @@ def operator_declaration(walker: Walker, node: Node) -> None:
     if token is not None and listed is not None:
         spelt = " ".join(walker.source[token.start_byte : listed.start_byte].split())
         header = Header(walker, node)
+        if any(child.type == "implicit" for child in node.children):
+            walker.hidden(CONVERSION, "method")
         body = header.part("block", "arrow_expression_clause", "accessor_list")
         _function(
             walker, header, header.define(token, "method", body, "implicit", INDEXER if spelt == "this" else spelt)
@@ -67,7 +75,7 @@ def constructor_initializer(walker: Walker, node: Node) -> None:
     keyword = next((child for child in node.children if child.type in ("this", "base")), None)
     if keyword is not None:
         constructor = walker.terms.member(walker.visit(keyword), CONSTRUCTOR)
-        given, _ = visit_arguments(walker, constructor, (walker.operands(node) or [None])[-1])
+        given, _ = visit_arguments(walker, constructor, next(reversed(walker.operands(node)), None))
         walker.site(keyword, CALL_SITE, constructor, None, given)
 
 

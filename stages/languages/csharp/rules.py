@@ -7,7 +7,7 @@ from typing import ClassVar
 from repolake.stages.languages.csharp.projects import build_usings, project_of
 from repolake.stages.parse.facts import DECLARATION, HIDDEN, STAR, Definition
 from repolake.stages.parse.terms import INDEX, ITERATE, METHOD, TYPE, Row
-from repolake.stages.resolve import names
+from repolake.stages.resolve import members, names
 from repolake.stages.resolve.evaluation import declared, evaluate, value_of
 from repolake.stages.resolve.extension_functions import are_rivals, missing_member, with_extensions
 from repolake.stages.resolve.rules import Rules
@@ -16,6 +16,7 @@ from repolake.stages.resolve.values import (
     External,
     Found,
     Function,
+    Instance,
     Known,
     Likely,
     Namespace,
@@ -28,8 +29,11 @@ from repolake.stages.resolve.world import World
 GLOBAL_USINGS = "<global usings>"  # the home of such directives
 EXTENSION_MEMBERS = "<extension members>"  # follows a namespace's name, as the home of those that it declares
 INDEXER = "this[]"
-# Flags of a member: it implements an interface explicitly; its arguments cannot tell all its type arguments.
-EXPLICIT, NEEDS_TYPE_ARGUMENTS = 1 << 16, 1 << 17
+CONVERSION = "<conversion>"  # a hidden member of each type that declares an implicit conversion
+# Flags of a member.
+EXPLICIT = 1 << 16  # implements an interface explicitly
+NEEDS_TYPE_ARGUMENTS = 1 << 17  # its arguments cannot tell them all
+FILE_ONLY = 1 << 18  # private to a type that has no other parts
 PROJECT, USING, TYPE_ARGUMENTS, OPERATOR = "project", "using", "type arguments", "operator"  # special terms
 
 _WIDENING = ("byte", "short", "char", "int", "uint", "long", "ulong", "float", "double", "decimal")
@@ -92,7 +96,8 @@ class CSharpRules(Rules):
             return value
         # An explicit implementation is no member of its class. METHOD is asked for only with type arguments.
         barred = EXPLICIT if space == METHOD else EXPLICIT | NEEDS_TYPE_ARGUMENTS
-        return Found(tuple([d for d in value.definitions if not d.flags & barred]) or value.definitions, value.receiver)
+        kept = [d for d in value.definitions if not d.flags & (barred if d.unit is unit else barred | FILE_ONLY)]
+        return Found(tuple(kept), value.receiver) if kept else value
 
     def _with_extensions(self, world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:
         own = super().member(world, unit, subject, name, space)
@@ -128,6 +133,10 @@ class CSharpRules(Rules):
             namesakes = world.children(chosen.unit, parent_of(chosen), chosen.name)
             chosen = namesakes[namesakes.index(chosen) - 1]
         return super().target(world, unit, found, chosen)
+
+    def converts(self, world: World, parameter: Value, argument: Value) -> bool:
+        ends = [end for end in (parameter, argument) if type(end) is Instance]
+        return any(type(members.member(world, end.type.unit, end, CONVERSION, METHOD)) is Found for end in ends)
 
     def are_rivals(self, world: World, one: Definition, other: Definition) -> bool:
         return are_rivals(world, one, other)
@@ -173,7 +182,7 @@ def _namespaces_in_sight(world: World, unit: Unit) -> list[str]:
     for project in [source for source in sources if isinstance(source, Project)]:
         sources += [value for _, value in _global_usings(world, unit, project, STAR)]
     homes = [
-        s.definitions[0].home if type(s) is Found else s.name
+        s.definitions[0].home if isinstance(s, Found) else s.name
         for s in sources
         if isinstance(s, Found | Namespace | Using)
     ]

@@ -23,7 +23,7 @@ Given = tuple[Term, ...]
 @syntax.on("value_argument")
 def named_argument(walker: Walker, node: Node) -> None:
     """A named argument may be out of its place, so its type chooses no overload."""
-    walker.visit((walker.operands(node) or [None])[-1])
+    walker.visit(next(reversed(walker.operands(node)), None))
 
 
 def visit_arguments(walker: Walker, callee: Term, arguments: Sequence[Node]) -> tuple[Given, Given]:
@@ -124,7 +124,7 @@ def trailing_lambda(walker: Walker, node: Node) -> Term:
     """It goes to the last parameter, however many before that are left to their defaults."""
     operation, _, callee, given, _ = walker.terms.rows[walker.expected]
     expected = walker.terms.special(TRAILING, callee, given) if operation == EXPECTED else UNKNOWN
-    return walker.visit_as((walker.operands(node) or [None])[-1], expected)
+    return walker.visit_as(next(reversed(walker.operands(node)), None), expected)
 
 
 @syntax.on("lambda_literal")

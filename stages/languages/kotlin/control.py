@@ -55,7 +55,7 @@ def leave(walker: Walker, node: Node) -> Term:
 def labeled_expression(walker: Walker, node: Node) -> Term:
     if walker.text(node.child(0)) in ("break@", "continue@"):
         return NULL
-    return walker.visit((walker.operands(node) or [None])[-1])
+    return walker.visit(next(reversed(walker.operands(node)), None))
 
 
 @syntax.on("try_expression")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from repolake.stages.languages.kotlin.rules import ACTUAL
 from repolake.stages.languages.kotlin.types import declared_name, declared_type, unquoted
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import ARRAY, Definition
@@ -42,6 +43,9 @@ class Header:
         flags = 0 if is_local else facts.VISIBLE
         flags |= facts.EXPORTED if not private and (owner is None or owner.flags & facts.EXPORTED) else 0
         flags |= facts.DECORATED if self.annotations - _PASSIVE_ANNOTATIONS else 0
+        flags |= facts.DECLARATION if "expect" in self.keywords else 0
+        if "actual" in self.keywords:
+            flags, role = flags | ACTUAL, role or "implicit"
         definition = walker.define(
             unquoted(walker, name), kind, self.node, flags, body=body, doc=self._documented, role=role, called=called
         )

@@ -97,7 +97,7 @@ def _initialiser(header: Header) -> Node | None:
 
 @syntax.on("property_delegate")
 def property_delegate(walker: Walker, node: Node) -> Term:
-    return walker.terms.special(DELEGATED, walker.visit((walker.operands(node) or [None])[-1]))
+    return walker.terms.special(DELEGATED, walker.visit(next(reversed(walker.operands(node)), None)))
 
 
 @syntax.on("property_declaration")

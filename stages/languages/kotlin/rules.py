@@ -6,7 +6,8 @@ from typing import ClassVar
 
 from repolake.stages.languages.java.rules import JavaRules
 from repolake.stages.languages.kotlin.receivers import OPERATIONS
-from repolake.stages.parse.facts import CONSTRUCTOR, HIDDEN, STAR, TYPE_KINDS, Definition
+from repolake.stages.parse.facts import CONSTRUCTOR, DECLARATION, HIDDEN, STAR, TYPE_KINDS, Definition
+from repolake.stages.parse.keys import METHODS
 from repolake.stages.parse.terms import INDEX, ITERATE, METHOD, VARIABLE, Row
 from repolake.stages.resolve import calls, members, names
 from repolake.stages.resolve.evaluation import declared
@@ -16,6 +17,7 @@ from repolake.stages.resolve.values import External, Found, Likely, Namespace, S
 from repolake.stages.resolve.world import World
 
 COMPANION = "<companion>"  # the alias under which a class keeps its companion object
+ACTUAL = 1 << 16  # the flag of a platform's version of an `expect` declaration
 
 
 class KotlinRules(JavaRules):
@@ -37,6 +39,13 @@ class KotlinRules(JavaRules):
         if type(plain(other)) is Found:
             return other
         return value or (missing_member(world, unit, subject, name) if space == METHOD else None)
+
+    def namespace_member(self, world: World, unit: Unit, namespace: Namespace, name: str, space: int) -> Value:
+        declarations = world.published(unit.family, namespace.name, name)
+        if any(d.flags & ACTUAL for d in declarations):
+            seen = [d for d in _for_platform(unit, declarations) if names.in_space(d, space)]
+            return names.nearest(world, unit, seen, space) or External(name)
+        return super().namespace_member(world, unit, namespace, name, space)
 
     def special(self, world: World, unit: Unit, term: Row) -> Value:
         operation = OPERATIONS.get(term[1])
@@ -69,9 +78,9 @@ def _member(world: World, unit: Unit, subject: Value, name: str, space: int) -> 
     if not visible:
         return own
     if not calls.is_typed(subject):
-        # Scope functions take any receiver.
+        # Scope functions take any receiver, and no method of the repository takes their place.
         universal = [d for d in visible if d.unit.is_prelude and type(receiver_type(world, d)) is TypeVariable]
-        if universal:
+        if universal and (universal[0].parameters or world.census(unit.family, METHODS, name) == []):
             return Found(tuple(universal))
         subject = External("", True) if type(subject) is External else subject
     value = with_extensions(world, unit, subject, own, visible)
@@ -80,6 +89,14 @@ def _member(world: World, unit: Unit, subject: Value, name: str, space: int) -> 
         best = Found(found.definitions[:1], found.receiver)
         return best if found is value else Likely(best)
     return value
+
+
+def _for_platform(unit: Unit, declarations: Sequence[Definition]) -> Sequence[Definition]:
+    """Common code means an `expect` declaration, and the code beside an `actual` one means that."""
+    common = [d for d in declarations if not d.flags & ACTUAL]
+    reach = max((names.closeness(d.unit.path, unit.path) for d in common), default=-1)
+    nearer = [d for d in declarations if d.flags & ACTUAL and names.closeness(d.unit.path, unit.path) > reach]
+    return [*nearer, *[d for d in common if not (nearer and d.flags & DECLARATION)]]
 
 
 def _is_extension(definition: Definition) -> bool:
@@ -94,7 +111,7 @@ def _visible_extensions(world: World, unit: Unit, name: str, space: int) -> Sequ
         found += imported.definitions if type(imported) is Found else ()
     for star in world.children(unit, None, STAR):
         if type(source := declared(world, star)) is Namespace:
-            found += world.published(unit.family, source.name, name)
+            found += _for_platform(unit, world.published(unit.family, source.name, name))
     found += world.prelude(unit.rules).by_name.get(name, ())
     return [d for d in dict.fromkeys(found) if _is_extension(d) and names.in_space(d, space)]
 
