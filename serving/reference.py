@@ -25,7 +25,8 @@ if there is none, and checks for changed files first unless `--no-refresh` is gi
 refused. A glob has `*`, `**`, `?`, `[a-z]` and `{{a,b}}`; without a slash it matches at any depth. Lines \
 and columns count from 1. |
 | Symbols | `name`, `Class.method` (also `Class::method`, `Class#method`), `module.name`, `path::name` or \
-`path:line`. Overloads in one file are one symbol; `path:line` picks one of them. |
+`path:line`. Overloads in one file are one symbol, and `path:line` picks one of them. \
+A C or C++ prototype stands for its definition. |
 | Several matches | The answer lists the candidates, each with an address that names it alone. JSON has \
 `ambiguous` and `candidates`, and no `items`. |
 | No match | A failure that gives the nearest names. |

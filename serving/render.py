@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from repolake.catalog.errors import RepolakeError
 from repolake.serving.answer import Answer, Item, Page
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from repolake.pipelines.reports import Notice
 
 # Code and paths take three to four bytes a token in common tokenizers; the lower figure keeps the cap hard.
@@ -83,6 +86,14 @@ def to_json(value: Any) -> str:
     return _encoder.encode(value).decode()
 
 
+def as_items(rows: pa.Table | pa.RecordBatch) -> list[Item]:
+    try:
+        items: list[Item] = rows.to_pylist()
+    except (OverflowError, ValueError, NotImplementedError):
+        raise RepolakeError("a value is out of Python's range, as an infinite date is; cast it to VARCHAR") from None
+    return items
+
+
 def notice_line(notice: Notice) -> str:
     return f"[{notice.state}] {notice.message}{' (retry shortly)' if notice.retry else ''}"
 
@@ -95,8 +106,7 @@ def cut_text(text: str, max_tokens: int) -> str:
 def _items(page: Page | None) -> list[Item]:
     if page is None:
         return []
-    items: list[Item] = page.items if isinstance(page.items, list) else page.items.to_pylist()
-    return items
+    return page.items if isinstance(page.items, list) else as_items(page.items)
 
 
 def _paging(page: Page, shown: int, cut: bool) -> list[str]:

@@ -81,15 +81,9 @@ def watch(options: Namespace) -> None:
 
 
 def serve(options: Namespace) -> None:
-    import gc
-
     session = replace(_session(options, "poll" if options.no_watch else "watch"), limited=True)
-    # The SDK makes a great many objects as it loads, none of them garbage.
-    gc.disable()
     from repolake.serving.mcp.server import serve as run_server
 
-    gc.freeze()
-    gc.enable()
     run_server(session, each_alone=options.tools == "all")
     # A normal exit would wait for calls that nobody is left to hear.
     sys.stderr.flush()

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from repolake.serving.answer import Page, counted
 from repolake.serving.cli.terminal import show, tell
-from repolake.serving.render import to_json
+from repolake.serving.render import as_items, to_json
 
 # Text that a spreadsheet would compute. A bare name or path, like `@scope/package`, calls nothing and stays as it is.
 _FORMULA = re.compile(r"[\t\r]|\s*=|\s*[-+@](?!-*[^\W\d][\w./-]*\Z|\Z)")
@@ -21,7 +21,7 @@ def export(page: Page, parquet_file: str | None) -> None:
     if parquet_file is None:
         show(_csv([rows.column_names]))
         for batch in filter(len, rows.to_batches()):
-            show(_csv(zip(*(column.to_pylist() for column in batch.columns), strict=True)))
+            show(_csv(row.values() for row in as_items(batch)))
     else:
         import pyarrow.parquet as pq
 

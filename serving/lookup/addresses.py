@@ -8,25 +8,29 @@ from repolake.catalog.snapshot import Snapshot
 from repolake.serving.answer import AmbiguousSymbol, UnknownSymbol
 from repolake.serving.lookup.names import similar_names
 from repolake.serving.lookup.paths import file_at, find_file
+from repolake.serving.lookup.prototypes import join_prototypes
 from repolake.serving.lookup.symbols import Symbol, innermost, symbols_in, symbols_named
 from repolake.stages.languages.detect import is_test, language_of
 
 _PATH_AND_LINE = re.compile(r"(.*[^:]):(\d{1,9})")
 _MEMBER_MARK = re.compile(r"::|->|(?<=\w)#")
 _NEAREST = 5
+_MOST_JOINED = 20
 
 
 def find_symbol(snapshot: Snapshot, address: str) -> list[Symbol]:
     """The declarations of the one symbol at an address, in order of line.
 
     Overloads, and other declarations of one qualified name in one file, are one symbol. `path:line` picks a single
-    one of them.
+    one of them. Prototypes in other files come last.
     """
     address = address.strip()
     matches = _matches(snapshot, address)
     groups: dict[str, list[Symbol]] = {}
     for symbol in sorted(matches, key=lambda symbol: (symbol.path, symbol.line)):
         groups.setdefault(symbol.address, []).append(symbol)
+    if len(groups) <= _MOST_JOINED:
+        groups = {each[0].address: each for group in groups.values() for each in join_prototypes(snapshot, group)}
     if len(groups) > 1:
         firsts = sorted((group[0] for group in groups.values()), key=lambda symbol: is_test(symbol.path))
         raise AmbiguousSymbol(address, [{"symbol": first.address, **first.item()} for first in firsts])

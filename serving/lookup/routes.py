@@ -43,23 +43,30 @@ class Route:
 
 def routes_to(snapshot: Snapshot, declarations: Sequence[Symbol]) -> list[Route]:
     """Every route to one symbol, the direct ones first. No two have the same target."""
-    direct = [Route(symbol) for symbol in declarations]
+    # A call stops at a prototype in another file only when it could not be tied to one definition.
+    direct = [Route(each, "exact" if each.path == declarations[0].path else "likely") for each in declarations]
     if declarations[0].is_constructor:
-        return direct + _constructions(snapshot, declarations[0])
+        return direct + _constructions(snapshot, declarations)
     bases = ancestors(snapshot, (symbol.id for symbol in declarations), "overrides")
     symbols = symbols_by_id(snapshot, (base.id for base in bases)) if bases else {}
     return direct + [Route(symbols[base.id], base.confidence, indirect=True) for base in bases if base.id in symbols]
 
 
-def _constructions(snapshot: Snapshot, constructor: Symbol) -> list[Route]:
+def _constructions(snapshot: Snapshot, declarations: Sequence[Symbol]) -> list[Route]:
     """A construction's target is the class, or a subclass with no constructor of its own."""
-    owners = symbols_by_id(snapshot, [constructor.parent_id])
+    owners = symbols_by_id(snapshot, (symbol.parent_id for symbol in declarations))
     heirs = descendants(snapshot, owners, "inherits")
     symbols = symbols_by_id(snapshot, (heir.id for heir in heirs))
-    names = {constructor.name, *(symbol.name for symbol in symbols.values())}
-    has_its_own = {symbol.parent_id for symbol in symbols_named(snapshot, names) if symbol.is_constructor}
-    routes = {owner.id: Route(owner, calls_only=True) for owner in owners.values()}
+    names = {declarations[0].name, *(symbol.name for symbol in symbols.values())}
+    others = [each for each in symbols_named(snapshot, names) if each.is_constructor and each not in declarations]
+    has_another = {constructor.parent_id for constructor in others}
+    # The class as a target does not say which of its constructors runs.
+    routes = {
+        owner.id: Route(owner, "likely" if owner.id in has_another else "exact", calls_only=True)
+        for owner in owners.values()
+    }
     for heir in heirs:
-        if heir.through in routes and heir.id in symbols and heir.id not in has_its_own:
-            routes[heir.id] = Route(symbols[heir.id], heir.confidence, indirect=True, calls_only=True)
+        if heir.through in routes and heir.id in symbols and heir.id not in has_another:
+            confidence = heir.confidence if routes[heir.through].confidence == "exact" else "likely"
+            routes[heir.id] = Route(symbols[heir.id], confidence, indirect=True, calls_only=True)
     return list(routes.values())

@@ -12,6 +12,7 @@ from repolake.catalog.schemas import name_key
 from repolake.catalog.segment import Rows, Segment
 from repolake.catalog.snapshot import Snapshot
 from repolake.serving.answer import Item
+from repolake.serving.lookup.derived import derived
 from repolake.serving.lookup.routes import Route
 from repolake.serving.lookup.symbols import qualified_names
 from repolake.serving.sql.engine import query_slice
@@ -83,22 +84,26 @@ def count_unresolved(snapshot: Snapshot, names: Collection[str], kind: str | Non
 def unresolved_rows(segment: Segment, names: Collection[str]) -> Rows:
     """The rows of a segment of `refs` that bear one of `names` and could not be resolved."""
     rows: Rows = segment.rows_where("name_key", list({name_key(name) for name in names}))
-    confidence = segment.column("confidence")
-    labels = confidence.dictionary.to_pylist()
-    if "unresolved" not in labels:
-        return rows[:0]
-    rows = rows[confidence.indices.to_numpy()[rows] == labels.index("unresolved")]
+    codes, unresolved = _confidence_codes(segment)
+    rows = rows[codes[rows] == unresolved]
     if not len(rows):
         return rows
     is_namesake = pc.is_in(segment.column("name").take(rows), value_set=pa.array(names, pa.string()))
     return rows.compress(is_namesake.to_numpy(zero_copy_only=False))
 
 
+@derived
+def _confidence_codes(segment: Segment) -> tuple[Rows, int]:
+    """Each row's confidence as a number, and the number that means unresolved."""
+    confidence = segment.column("confidence")
+    return confidence.indices.to_numpy(), confidence.dictionary.index("unresolved").as_py()
+
+
 def _marked(refs: pa.Table, routes: Sequence[Route]) -> pa.Table:
     """What the statement needs of each reference, with what its route says about it."""
     is_admitted = np.ones(refs.num_rows, np.bool_)
     is_indirect = is_doubtful = ~is_admitted
-    if special := {route.target.id: route for route in routes if route.indirect or route.calls_only}:
+    if special := {route.target.id: route for route in routes if route != Route(route.target)}:
         targets = refs["target_id"].fill_null(0).to_numpy()
         is_indirect = np.isin(targets, [key for key, route in special.items() if route.indirect])
         is_doubtful = np.isin(targets, [key for key, route in special.items() if route.confidence != "exact"])

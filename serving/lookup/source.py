@@ -27,9 +27,10 @@ def lines_of(text: str) -> list[str]:
 
 
 def declarations_of(snapshot: Snapshot, symbols: Sequence[Symbol]) -> dict[int, str]:
-    """The source of symbols that share a file, by line number."""
+    """The source of those symbols that are in the first one's file, by line number."""
+    ids = [symbol.id for symbol in symbols if symbol.path == symbols[0].path]
     data = (snapshot.text_of(symbols[0].path) or "").encode()
-    spans = snapshot.symbols.where("id", [symbol.id for symbol in symbols], ["start_byte", "end_byte"])
+    spans = snapshot.symbols.where("id", ids, ["start_byte", "end_byte"])
     lines: dict[int, str] = {}
     for start, end in sorted(zip(*spans.to_pydict().values(), strict=True)):
         line_start, line_end = data.rfind(b"\n", 0, start) + 1, (data + b"\n").find(b"\n", max(start, end - 1))

@@ -77,7 +77,7 @@ def innermost(symbols: Iterable[Symbol], line: int) -> Symbol | None:
 
 
 def with_members(snapshot: Snapshot, symbols: Sequence[Symbol]) -> list[Symbol]:
-    """`symbols`, which share a file, and everything nested in them."""
+    """`symbols`, and everything nested in them in the first one's file."""
     children: dict[int | None, list[Symbol]] = {}
     for symbol in symbols_in(snapshot, symbols[0].path):
         children.setdefault(symbol.parent_id, []).append(symbol)

@@ -8,6 +8,7 @@ import asyncio
 import os
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 
 
 class Wire:
@@ -25,10 +26,11 @@ class Wire:
         loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
 
         def read() -> None:
-            try:
-                for line in self._source:
-                    loop.call_soon_threadsafe(lines.put_nowait, line)
-            finally:
+            # After a signal, the loop closes before the input does.
+            with suppress(RuntimeError):
+                with suppress(OSError):
+                    for line in self._source:
+                        loop.call_soon_threadsafe(lines.put_nowait, line)
                 loop.call_soon_threadsafe(lines.put_nowait, None)
 
         threading.Thread(target=read, name="stdin", daemon=True).start()

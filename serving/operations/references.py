@@ -81,18 +81,20 @@ def find_implementations(
     from repolake.serving.lookup.addresses import find_symbol
     from repolake.serving.lookup.coverage import gaps_in
     from repolake.serving.lookup.hierarchy import descendants
+    from repolake.serving.lookup.prototypes import without_prototypes
     from repolake.serving.lookup.sites import count_unresolved
     from repolake.serving.lookup.symbols import symbols_by_id
 
     snapshot = call.snapshot
     declarations = find_symbol(snapshot, symbol)
     relatives = descendants(snapshot, (each.id for each in declarations))
-    listed = [relative for relative in relatives if transitive or relative.depth == 1]
-    symbols = symbols_by_id(snapshot, (relative.id for relative in listed))
+    found = symbols_by_id(snapshot, (relative.id for relative in relatives))
+    symbols = {each.id: each for each in without_prototypes(snapshot, found.values())}
+    listed = [each for each in relatives if each.id in symbols and (transitive or each.depth == 1)]
     items = [symbols[each.id].item() | {"confidence": each.confidence, "depth": each.depth} for each in listed]
     items.sort(key=lambda item: (item["confidence"], item["path"], item["line"]))
 
-    name, deeper, gaps = declarations[0].name, len(relatives) - len(listed), gaps_in(snapshot)
+    name, deeper, gaps = declarations[0].name, len(symbols) - len(listed), gaps_in(snapshot)
     unresolved = count_unresolved(snapshot, [name], "inherit")
     notes = [f"{deeper:,} more further down: `transitive=true`"] if deeper else []
     if unresolved:

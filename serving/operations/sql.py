@@ -1,6 +1,5 @@
 """The `sql` operation."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Annotated, Any
@@ -44,11 +43,9 @@ def sql(
 
         found = select_limited(call.snapshot, session.settings, statement, limit, offset)
     else:
-        from repolake.serving.sql.select import select
-        from repolake.serving.sql.views import open_views
+        from repolake.serving.sql.select import select_here
 
-        with open_views(call.snapshot) as connection:
-            found = select(connection, statement, limit, offset, count_for_s=math.inf if limit == EVERYTHING else 5)
+        found = select_here(call.snapshot, statement, limit, offset)
     if schema:
         return Answer("", page=Page(found.rows, found.total, offset, _draw_schema))
     page = Page(found.rows, found.total, offset, lambda rows: _draw_table(found.rows.column_names, rows))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _FIRST_BUILD_WAIT_S = 1.0
 _MOST_LISTED = 10
-_MOST_PROBLEMS = 100
+_MOST_PROBLEMS = 25
 
 
 @operation(starred=True)

@@ -112,8 +112,8 @@ def expand(call: Call, symbol: SymbolAddress, limit: Limit = 400, offset: Offset
     from repolake.serving.lookup.addresses import find_symbol
     from repolake.serving.lookup.source import declarations_of
 
-    declarations = find_symbol(call.snapshot, symbol)
-    first = declarations[0]
+    first, *others = find_symbol(call.snapshot, symbol)
+    declarations = [first, *(other for other in others if other.path == first.path)]
     lines = [{"line": number, "content": text} for number, text in declarations_of(call.snapshot, declarations).items()]
     several = f", {len(declarations)} declarations" if len(declarations) > 1 else ""
     headline = f"{first.address} ({first.kind}, {counted(len(lines), 'line')}{several})"

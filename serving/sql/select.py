@@ -2,15 +2,18 @@
 
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import duckdb
 import pyarrow as pa
 
 from repolake.catalog.errors import RepolakeError, UsageError
-from repolake.serving.sql.views import VIEWS
+from repolake.catalog.snapshot import Snapshot
+from repolake.serving.sql.views import VIEWS, open_views
 
 _BATCH_ROWS = 8192
+_COUNT_FOR_S = 5
 _DETAIL = re.compile(r"\n\s*(?:LINE \d+:|Possible solutions:|Candidate functions:|Database is launched).*", re.DOTALL)
 
 
@@ -45,10 +48,24 @@ def select(connection: duckdb.DuckDBPyConnection, query: str, limit: int, offset
     return Selection(rows.rename_columns(_distinct(rows.column_names)), total, were_counted)
 
 
+def select_here(snapshot: Snapshot, query: str, limit: int, offset: int) -> Selection:
+    """In this process and without limits. DuckDB does not look for Ctrl-C, so this thread waits for another."""
+    with open_views(snapshot) as connection, ThreadPoolExecutor(1) as thread:
+        running = thread.submit(select, connection, query, limit, offset, _COUNT_FOR_S)
+        try:
+            return running.result()
+        finally:
+            while not running.done():
+                connection.interrupt()
+                wait([running], 0.05)
+
+
 def _only_statement(connection: duckdb.DuckDBPyConnection, query: str) -> str:
     statements = connection.extract_statements(query)
     if len(statements) != 1:
         raise UsageError(f"sql takes one statement, not {len(statements)}")
+    if statements[0].type == duckdb.StatementType.MULTI:
+        raise UsageError("sql takes one plain SELECT; a PIVOT must name its values, as in ON kind IN ('class')")
     if statements[0].type != duckdb.StatementType.SELECT:
         raise UsageError(f"sql only reads: it takes a SELECT, not {statements[0].type.name}")
     return str(statements[0].query)

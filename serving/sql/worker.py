@@ -1,44 +1,72 @@
-"""The process that `sandbox` runs SQL in."""
+"""What runs in the process that `sandbox` starts."""
 
 import os
-import signal
-import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
-from multiprocessing.connection import Connection
+from pathlib import Path
 
+import psutil
 import pyarrow as pa
 
 from repolake.catalog.errors import RepolakeError
-from repolake.catalog.snapshot import SnapshotReader
-from repolake.serving.sql.sandbox import Request
+from repolake.catalog.settings import Settings
+from repolake.catalog.snapshot import Snapshot, SnapshotReader
 from repolake.serving.sql.select import Selection, select
 from repolake.serving.sql.views import open_views
 
 _MOST_ANSWER_MB = 32
+_LOOK_EVERY_S = 0.02
 
 _reader_of = cache(SnapshotReader)
 _views_of = lru_cache(maxsize=1)(open_views)
 
 
-def serve(channel: Connection) -> None:
-    while True:
-        request: Request = channel.recv()
-        # This is the snapshot that the server saw, or a newer one.
-        snapshot = _reader_of(request.folder).latest()
-        connection = None if snapshot is None else _views_of(snapshot, request.memory_mb)
-        channel.send("ready")
-        try:
-            if connection is None:
-                raise RepolakeError("the index is being rebuilt; retry shortly")
-            with connection.cursor() as cursor:
-                channel.send(
-                    _compact(select(cursor, request.query, request.limit, request.offset, request.count_for_s))
-                )
-        except RepolakeError as error:
-            channel.send(error)
-            # Some failures leave a DuckDB database unusable.
-            _views_of.cache_clear()
+def prepare(folder: Path, memory_mb: int) -> None:
+    _views_of(_latest(folder), memory_mb)
+
+
+def run(folder: Path, settings: Settings, query: str, limit: int, offset: int) -> Selection:
+    snapshot = _latest(folder)
+    # Pages of the index count as resident memory once a query touches them.
+    mapped = sum(file.size for name, files in snapshot.manifest.tables.items() if name != "texts" for file in files)
+    count_for_s = min(0.5, settings.sql_timeout_s / 4)
+    try:
+        with (
+            _views_of(snapshot, settings.sql_memory_mb).cursor() as cursor,
+            _exit_on_growth(mapped + (settings.sql_memory_mb << 20)),
+        ):
+            return _compact(select(cursor, query, min(limit, settings.sql_max_rows), offset, count_for_s))
+    except RepolakeError:
+        # Some failures leave a DuckDB database unusable.
+        _views_of.cache_clear()
+        raise
+
+
+def _latest(folder: Path) -> Snapshot:
+    """The snapshot that the server saw, or a newer one."""
+    snapshot = _reader_of(folder).latest()
+    if snapshot is None:
+        raise RepolakeError("the index is being rebuilt; retry shortly")
+    return snapshot
+
+
+@contextmanager
+def _exit_on_growth(allowed_bytes: int) -> Iterator[None]:
+    process, finished = psutil.Process(), threading.Event()
+    most = process.memory_info().rss + allowed_bytes
+
+    def watch() -> None:
+        while not finished.wait(_LOOK_EVERY_S):
+            if process.memory_info().rss > most:
+                os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
 
 
 def _compact(selection: Selection) -> Selection:
@@ -49,17 +77,3 @@ def _compact(selection: Selection) -> Selection:
     with pa.ipc.new_stream(sink, selection.rows.schema) as writer:
         writer.write_table(selection.rows)
     return Selection(pa.ipc.open_stream(sink.getvalue()).read_all(), selection.total, selection.were_counted)
-
-
-def _exit_with_server() -> None:
-    os.read(0, 1)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_server, daemon=True).start()
-    try:
-        serve(Connection(int(sys.argv[1])))
-    except (EOFError, ConnectionError):
-        os._exit(0)

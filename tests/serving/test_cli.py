@@ -2,9 +2,12 @@ import csv
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
+import time
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -88,6 +91,19 @@ def test_a_closed_pipe_is_no_error(program, shop):
     command = f"'{program}' sql --csv 'FROM range(1000000)' | head -n 1"
     done = subprocess.run(command, shell=True, cwd=shop.root, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("range\n", "")
+
+
+def test_ctrl_c_stops_a_query(program, shop):
+    command = [program, "sql", "SELECT sum(range) FROM range(1000000000000)"]
+    query = psutil.Popen(command, cwd=shop.root, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    try:
+        while query.poll() is None and query.cpu_times().user < 2:
+            time.sleep(0.05)
+        query.send_signal(signal.SIGINT)
+        assert query.wait(timeout=30) == 130
+    finally:
+        if query.poll() is None:
+            query.kill()
 
 
 def test_a_terminal_gets_no_control_codes_from_a_file(program, make_repo):

@@ -88,7 +88,19 @@ def test_grep_agrees_with_a_plain_scan_across_edits(open_repo):
     files = {f"f{number}.txt": text() for number in range(8)}
     repo = open_repo(files)
     for _ in range(2):
-        for pattern in ("abba", "^$", r"\Aab", r"a\s+b", "é[^x]{29}", "x$", "z*", r"\w+bb\b", r"\w+?é|^b", "(?s)a.b", "b{3} "):
+        for pattern in (
+            "abba",
+            "^$",
+            r"\Aab",
+            r"a\s+b",
+            "é[^x]{29}",
+            "x$",
+            "z*",
+            r"\w+bb\b",
+            r"\w+?é|^b",
+            "(?s)a.b",
+            "b{3} ",
+        ):
             expected = [
                 (path, number)
                 for path in files

@@ -95,3 +95,54 @@ def test_dependents_and_dependencies(shop):
     assert shop.rows("dependents", "path", path="shop/") == [("tests/test_text.py",)]
     assert shop.rows("dependencies", "path", path="shop/views.py") == [("shop/models.py",), ("shop/text.py",)]
     assert shop.json("dependencies", path="shop/text.py") == {"items": [], "total": 0, "outside": ["re"]}
+
+
+JAVA = """\
+interface Shape { double area(); }
+class Box implements Shape {
+  Box() {}
+  Box(int side) {}
+  public double area() { return 1; }
+  void put(int item) {}
+  void put(String item) {}
+  static void use(Shape shape, Box box) {
+    shape.area();
+    box.put(1);
+    box.put("x");
+    new Box(2);
+  }
+}
+"""
+
+
+def test_overloads_interfaces_and_constructors_named_as_their_class(open_repo):
+    repo = open_repo({"Box.java": JAVA})
+    assert repo.rows("find_callers", "line", "via", symbol="Box#area") == [(9, "Shape.area")]
+    assert repo.rows("find_callers", "line", symbol="put") == [(10,), (11,)]
+    assert repo.rows("find_callers", "line", symbol="Box.java:7") == [(11,)]
+    assert repo.json("find_callers", symbol="Box")["symbol"]["kind"] == "class"
+    assert repo.rows("find_callers", "line", "confidence", symbol="Box.Box") == [(12, "exact")]
+    assert repo.rows("find_callers", "line", "confidence", symbol="Box.java:4") == [(12, "likely")]
+
+
+def test_a_prototype_and_its_definition_are_one_symbol(open_repo):
+    repo = open_repo(
+        {
+            "sum.h": "int add(int a, int b);\nint both(void);\n",
+            "sum.c": '#include "sum.h"\nint add(int a, int b) { return a + b; }\nint both(void) { return 1; }\n',
+            "own.c": "static int both(void) { return 2; }\nint use(void) { return both(); }\n",
+            "main.c": '#include "sum.h"\nint main(void) { return add(1, both()); }\n',
+        }
+    )
+    for address in ("add", "sum.h::add", "sum.h:1", "sum.c::add"):
+        assert repo.rows("find_callers", "path", "confidence", symbol=address) == [("main.c", "exact")]
+        assert repo.rows("expand", "line", symbol=address) == [(2,)]
+    candidates = repo.json("find_callers", symbol="both")["candidates"]
+    assert [each["symbol"] for each in candidates] == ["own.c::both", "sum.c::both"]
+    assert repo.rows("find_callers", "path", symbol="own.c::both") == [("own.c",)]
+
+
+def test_an_override_defined_outside_its_class_is_listed_once(open_repo):
+    header = "struct Base { virtual void run(); };\nstruct Job : Base { void run() override; };\n"
+    repo = open_repo({"a.hpp": header, "a.cpp": '#include "a.hpp"\nvoid Base::run() {}\nvoid Job::run() {}\n'})
+    assert repo.rows("find_implementations", "path", "line", symbol="Base::run") == [("a.cpp", 3)]
