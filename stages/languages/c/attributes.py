@@ -17,6 +17,7 @@ _CANDIDATE = re.compile(
 _IS_MACRO = re.compile(_MACRO).fullmatch
 _TOKEN = re.compile(rb"\s*(\w+|\S?)")
 _POINTER_TO_FUNCTION = re.compile(rb"\s*\*\s*\w*\)\s*\(")
+_PARAMETERS = re.compile(rb"\s*\((?:void\)|\w+(?:\s+|\s*[*&]+\s*)[a-z_])")
 _SIGHT = 80  # how far back the tokens before a macro are sought
 
 _TAGS = frozenset(b"class struct union enum".split())
@@ -47,7 +48,7 @@ def _is_attribute(bare: bytearray, match: re.Match[bytes]) -> bool:
     before, at = _token_before(bare, match.start())
     following, then = bytes(match["next"]), bytes(match["then"])
     has_arguments = match["arguments"] is not None
-    if before in _STATEMENTS:
+    if before in _STATEMENTS or (has_arguments and _PARAMETERS.match(match["arguments"]) and before not in _BOUNDARIES):
         return False
     if match[0] == b"__force":  # stands in a cast, where the words around it read as a parameter
         return True
@@ -93,7 +94,7 @@ def _fills_line(bare: bytearray, match: re.Match[bytes], following: bytes, then:
     if not _is_word(following) or (not _IS_MACRO(following) and following not in _TYPES and then in (b"(", b"::")):
         return False
     if match["arguments"] is not None:
-        return bare[match.start() - 1 : match.start()] in (b"\n", b"")
+        return match.start() == 0 or bare[match.start() - 1] == ord("\n")
     return then not in (b";", b"=", b"[", b",")
 
 

@@ -21,6 +21,9 @@ from repolake.stages.parse.facts import CALL_SITE, DECLARATION, STAR, USE_SITE
 from repolake.stages.parse.terms import Term
 from repolake.stages.parse.walker import Walker
 
+# What the grammar takes for the declared name when an unknown word precedes the type.
+_NEVER_NAMES = frozenset({"struct", "union", "enum", "void", "char", "int", "long", "unsigned"})
+
 
 def c_file(walker: Walker, root: Node) -> None:
     walker.notes.update(
@@ -91,7 +94,7 @@ def declaration(walker: Walker, node: Node) -> None:
         walker.visit(written)
     for declarator in declarators:
         name, layers = unwrap(declarator)
-        if name is None or name.is_missing:
+        if name is None or name.is_missing or walker.text(name) in _NEVER_NAMES:
             walker.visit(written)
         elif is_local(walker):
             base = _local(walker, node, declarator, name, layers, base)

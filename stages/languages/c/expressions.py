@@ -18,7 +18,7 @@ from repolake.stages.languages.c.names import (
 )
 from repolake.stages.languages.c.records import tag
 from repolake.stages.languages.c.types import TEXT, parameters, pointer, written_type
-from repolake.stages.languages.c.vocabulary import ARITHMETIC, ARROW, INSTANTIATED, POINTEE
+from repolake.stages.languages.c.vocabulary import ARITHMETIC, ARROW, POINTEE
 from repolake.stages.parse.facts import CALL_SITE, USE_SITE
 from repolake.stages.parse.terms import ANY, INDEX, OUTSIDE, TYPE, UNKNOWN, UNWRAP, VARIABLE, Term
 from repolake.stages.parse.walker import Walker
@@ -96,7 +96,7 @@ def call_expression(walker: Walker, node: Node) -> Term:
         _arguments(walker, listed)
         return UNKNOWN if walker.text(callee) in KEYWORDS else walker.terms.call(use(walker, callee, CALL_SITE))
     while callee is not None and callee.type in ("parenthesized_expression", "pointer_expression"):
-        callee = (walker.operands(callee) or [None])[-1]
+        callee = next(reversed(walker.operands(callee)), None)
     kind = callee and callee.type
     subject: Term | None = None
     receiver = last = None
@@ -114,8 +114,7 @@ def call_expression(walker: Walker, node: Node) -> Term:
     term, local = lookup(walker, text, ANY) if subject is None else (walker.terms.member(subject, text), False)
     if text not in KEYWORDS:
         walker.site(name, CALL_SITE, OUTSIDE if local else term, receiver, given)
-    result = walker.terms.call(term, given)
-    return walker.terms.special(INSTANTIATED, term, (result, *explicit)) if explicit else result
+    return walker.terms.call(walker.terms.instance(term, explicit) if explicit else term, given)
 
 
 def _arguments(walker: Walker, listed: Node | None) -> tuple[Term, ...] | None:

@@ -89,6 +89,7 @@ def _seen(world: World, unit: Unit) -> frozenset[str]:
         if len(paths) >= MOST_SEEN:
             break
         if header := world.unit(path):
-            queue += sorted(direct(world, header) - paths)
-            paths |= direct(world, header)
+            more = direct(world, header) - paths
+            queue += sorted(more)
+            paths |= more
     return frozenset(paths)

@@ -54,10 +54,10 @@ def use(walker: Walker, node: Node, kind: int = USE_SITE, space: int = ANY) -> T
     return term
 
 
-def steps(node: Node) -> list[Node | None]:
+def steps(node: Node | None) -> list[Node | None]:
     """The parts of `a::b<T>::c`. A leading `::` is None."""
     parts: list[Node | None] = []
-    while True:
+    while node is not None:
         kind = node.type
         if kind in ("qualified_identifier", "nested_namespace_specifier") and node.named_child_count:
             *scope, node = node.named_children
@@ -65,7 +65,8 @@ def steps(node: Node) -> list[Node | None]:
         elif kind in _WRAPPERS and node.named_child_count:
             node = node.named_children[-1]
         else:
-            return [*parts, node]
+            break
+    return [*parts, node]
 
 
 def bare(step: Node) -> Node:

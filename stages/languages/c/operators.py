@@ -1,9 +1,9 @@
 """The types that C++ operators give: built in for pointers, and for a class whatever its operator returns."""
 
 from repolake.stages.languages.c import vocabulary
-from repolake.stages.parse.facts import ARRAY, FUNCTION_KINDS
+from repolake.stages.parse.facts import ARRAY
 from repolake.stages.parse.terms import ANY, INDEX, ITERATE, UNWRAP
-from repolake.stages.resolve import calls, evaluation, generics, members
+from repolake.stages.resolve import calls, evaluation, members
 from repolake.stages.resolve.unit import Unit
 from repolake.stages.resolve.values import (
     OUTSIDE,
@@ -12,7 +12,6 @@ from repolake.stages.resolve.values import (
     Function,
     Instance,
     Likely,
-    TypeVariable,
     Value,
     likely,
     plain,
@@ -86,19 +85,3 @@ def _field(world: World, subject: Value, position: int) -> Value:
         return evaluation.held(world, Found((fields[position],), subject)) if position < len(fields) else None
     parts = subject.arguments if type(subject) is External and subject.name == "tuple" else ()
     return parts[position] if position < len(parts) else None
-
-
-def instantiated(world: World, unit: Unit, callee: Value, result: Value, arguments: tuple[Value, ...]) -> Value:
-    """The result of `callee<arguments>(...)`, where `result` is what the call gives without them."""
-    if type(callee) is Likely:
-        return likely(instantiated(world, unit, callee.value, plain(result), arguments))
-    if type(callee) is not Found or callee.definitions[0].kind not in FUNCTION_KINDS:
-        is_type = type(callee) is Found or (type(callee) is External and type(result) is Instance)
-        return evaluation.instantiate(world, unit, callee, arguments) if is_type else None
-    function = callee.definitions[0]
-    bindings = dict.fromkeys(function.type_variables) | dict(zip(function.type_variables, arguments, strict=False))
-    bindings = generics.receiver_bindings(world, function, callee.receiver) | bindings
-    value = generics.substitute(evaluation.declared(world, function), bindings)
-    if value is None or type(value) is TypeVariable:
-        return result
-    return value if len(callee.definitions) == 1 else likely(value)

@@ -91,7 +91,8 @@ def _settle_conditions(data: bytes, directives: list[Directive], code: bytearray
     conditions: list[_Condition] = []
     dead = 0
     for directive in directives:
-        word, dropped = directive.word, []
+        word = directive.word
+        dropped: list[tuple[int, int]] = []
         if word.startswith(b"if"):
             never = word == b"if" and _NEVER.match(data, directive.rest) is not None
             conditions.append(_Condition([], directive.end, never))

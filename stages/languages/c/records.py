@@ -44,7 +44,7 @@ def record(walker: Walker, node: Node, declaration: Node | None = None, called: 
         if name is not None and walker.source.data.startswith(b";", node.end_byte):
             _declare(walker, name)
         return UNKNOWN if name is None else tag(walker, name)
-    *scopes, last = [None] if name is None else steps(name)
+    *scopes, last = steps(name)
     if not scopes:
         return _define(walker, node, last, body, declaration or node, is_tag=called is None)
     with walker.block():

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import ClassVar
 
 from repolake.stages.languages.c import includes, linkage, operators, vocabulary
+from repolake.stages.languages.c.library import STANDARD_NAMES
 from repolake.stages.languages.c.types import TEXT
 from repolake.stages.languages.c.vocabulary import CONST, GLOBAL, PERHAPS, STD
 from repolake.stages.parse.facts import CONSTRUCTOR, DECLARATION, FUNCTION_KINDS, Definition
 from repolake.stages.parse.keys import METHODS
 from repolake.stages.parse.terms import TYPE, Row
 from repolake.stages.resolve import calls, overloads
-from repolake.stages.resolve.evaluation import evaluate, value_of
+from repolake.stages.resolve.evaluation import value_of
 from repolake.stages.resolve.rules import Rules
 from repolake.stages.resolve.unit import Unit, parent_of
 from repolake.stages.resolve.values import OUTSIDE, External, Found, Instance, Namespace, Value, likely, plain
@@ -77,7 +78,7 @@ class CppRules(CRules):
     def unbound(self, world: World, unit: Unit, name: str, space: int) -> Value:
         """A function of some namespace or class may still be meant, through its arguments or an unknown base."""
         functions = world.census(unit.family, METHODS, name) if space != PERHAPS else []
-        if functions == [] or name in linkage.STANDARD_NAMES:
+        if functions == [] or name in STANDARD_NAMES:
             return External(name)
         homes = {function.home for function in functions or () if function.home or function.flags & DECLARATION}
         home = homes.pop() if len(homes) == 1 else None
@@ -89,9 +90,6 @@ class CppRules(CRules):
             return super().special(world, unit, term)
         if name == vocabulary.NAMESPACE:
             return _namespace(world, unit, unit.terms[subject][1], unit.terms[operands[0]][1])
-        if name == vocabulary.INSTANTIATED:
-            result, *arguments = [value_of(world, unit, operand) for operand in operands]
-            return operators.instantiated(world, unit, evaluate(world, unit, subject), result, tuple(arguments))
         return operators.apply(world, unit, name, value_of(world, unit, subject), number)
 
     def target(self, world: World, unit: Unit, found: Found, chosen: Definition) -> Value:

@@ -18,7 +18,6 @@ CONST = 1 << 16  # a flag of methods
 ARROW = "<arrow>"  # what `subject->` looks into
 POINTEE = "<pointee>"  # `*subject`, `subject[i]` or a loop's element, by the number INDEX, UNWRAP or ITERATE
 ARITHMETIC = "<arithmetic>"  # `subject + 1` and the like
-INSTANTIATED = "<instantiated>"  # a call of `subject<T>`; the operands are the plain result, then each T
 BODY = "<body>"  # the definition of the prototype `subject`
 NAMESPACE = "<namespace>"  # the namespace that `using namespace` means by its operand, inside `subject`
 FIELD = "<field>"  # the type of the field at a position, as in `auto [key, value]`
