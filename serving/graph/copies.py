@@ -56,9 +56,9 @@ def copies_of(snapshot: Snapshot, symbol: Symbol, scope: pa.Array | None, timeou
     if not model:
         raise RepolakeError(f"the parser failed on {symbol.path}")
     items = []
-    for (_, rows), theirs in zip(files, found, strict=True):
-        unchecked += len(rows) - len(theirs)
-        for row, shape in zip(rows, theirs, strict=False):
+    for (_, alike), theirs in zip(files, found, strict=True):
+        unchecked += len(alike) - len(theirs)
+        for row, shape in zip(alike, theirs, strict=False):
             if shape.structure == model[0].structure:
                 likeness = 0 if shape == model[0] else 1 if shape.literals == model[0].literals else 2
                 items.append({key: row[key] for key in symbol.item()} | {"likeness": LIKENESS[likeness]})

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from repolake.catalog.errors import RepolakeError, UsageError
 from repolake.catalog.home import printable
-from repolake.stages.walk.ignore import _git as run_git
-from repolake.stages.walk.ignore import enclosing_rules, git_folder
+from repolake.stages.walk.git import git_folder, run_git
+from repolake.stages.walk.ignore import enclosing_rules
 
 _PLAIN = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
 _SUBMODULE = "160000"

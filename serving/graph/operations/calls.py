@@ -52,7 +52,8 @@ def call_graph(
         items += [item | {"direction": way} for item in _tree_items(walked, shown, unresolved[way])]
     items.sort(key=lambda item: item["distance"])
 
-    gaps, notes = gaps_in(snapshot), []
+    gaps = gaps_in(snapshot)
+    notes: list[str] = []
     for way, walked in walks.items():
         notes += (f"{way}: {note}" if len(walks) > 1 else note for note in limit_notes(walked, depth))
         if names := _commonest(unresolved[way]):

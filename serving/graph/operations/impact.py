@@ -125,8 +125,8 @@ def _subject(snapshot: Snapshot, symbol: str | None, path: str | None) -> tuple[
         except UnknownSymbol as unknown:
             try:
                 paths = paths_at(snapshot, symbol)
-            except RepolakeError:
-                raise unknown from None
+            except RepolakeError as no_path:
+                raise (no_path if "/" in symbol and ":" not in symbol else unknown) from None
     else:
         paths = paths_at(snapshot, path or "")
     files = snapshot.files.of_paths(paths, ["path", "status"]).to_pylist()

@@ -9,7 +9,8 @@ from repolake.catalog.snapshot import Snapshot
 from repolake.serving.graph.testing.harness import harness_links, in_tests
 from repolake.serving.graph.walk.inward import namesakes, overriders, users
 from repolake.serving.graph.walk.trace import Link, Trace, top_level, trace, tuples
-from repolake.serving.lookup.symbols import Symbol
+from repolake.serving.lookup.symbols import Symbol, symbols_by_id
+from repolake.stages.parse.facts import TYPE_KINDS
 
 
 def affected_by(
@@ -18,13 +19,33 @@ def affected_by(
     """Test code is followed past `depth`, so that a helper or a fixture at the edge still leads to its tests."""
 
     def step(level: Sequence[Symbol]) -> list[Link]:
-        links = users(snapshot, level)
+        links = _narrowed(snapshot, level, users(snapshot, level))
         return links + harness_links(snapshot, level, used={link.near for link in links})
 
     first = [*known, *overriders(snapshot, changed), *_importers(snapshot, changed)]
     if include_unresolved:
         first += namesakes(snapshot, [each for each in changed if each.id > 0])
     return trace(changed, step, depth, first=first, goes_on=in_tests)
+
+
+def _narrowed(snapshot: Snapshot, level: Sequence[Symbol], links: Sequence[Link]) -> list[Link]:
+    """Without two kinds of link that would spread a change to everything.
+
+    An override in the tests runs only where its class is used, not wherever its base is called. And a class body
+    that marks one of its own methods does not make the whole class depend on that method.
+    """
+    parents = {each.id: each.parent_id for each in level}
+    doubles = {each.id for each in level if each.parent_id and not each.is_constructor and in_tests(each)}
+    kept, rerouted = [], set()
+    for link in links:
+        if link.via and link.near in doubles and link.how != "instance":
+            rerouted.add(link.near)
+        elif not (link.far.id == parents[link.near] and link.how == "use" and link.far.kind in TYPE_KINDS):
+            kept.append(link)
+    owners = symbols_by_id(snapshot, (parents[each] for each in rerouted)) if rerouted else {}
+    return kept + [
+        Link(each, owners[key], "instance", "likely") for each in rerouted if (key := parents[each] or 0) in owners
+    ]
 
 
 def _importers(snapshot: Snapshot, changed: Sequence[Symbol]) -> list[Link]:

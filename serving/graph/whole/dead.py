@@ -84,6 +84,8 @@ def _reason_to_spare(
     )
     # A name that is bound twice in a function is a local to the resolver, and its uses are not stored.
     is_local = _among(pl.col("parent_id"), symbols.filter(is_function())["id"]) & (_language == "python")
+    # The methods of an object literal are there for whoever is handed the object.
+    is_in_literal = (_kind == "method") & _among(pl.col("parent_id"), symbols.filter(~_is_type, _kind != "type")["id"])
     promised = symbols.filter(_among(pl.col("parent_id"), interfaces["id"]))["name"]
     is_beside_base = _among(pl.col("parent_id"), mixins) & _among(_name, refs["name"].unique())
     is_built = _name.str.contains(f"^(?:{'|'.join(mentions.prefixes)})") if mentions.prefixes else pl.lit(False)
@@ -96,7 +98,9 @@ def _reason_to_spare(
         | (_is_member & (is_beside_base | _among(_name, promised))),
         "unresolved": _among(_name, doubted) | (_is_member & _language.is_in(_DISCOVERING) & _among(_name, outside)),
         "named in a string": _among(_name, mentions.names) | is_built,
-        "nested": is_local | (_is_type & (_language == "python") & _among(pl.col("parent_id"), inherits["source_id"])),
+        "nested": is_local
+        | is_in_literal
+        | (_is_type & (_language == "python") & _among(pl.col("parent_id"), inherits["source_id"])),
     }
     return pl.coalesce(pl.when(holds).then(pl.lit(reason)) for reason, holds in reasons.items())
 

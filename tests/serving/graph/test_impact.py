@@ -111,6 +111,13 @@ def test_fixtures_set_up_and_inheritance_lead_to_tests(project):
     assert names(project.json("impact", symbol="other")) == ["test_box"]
 
 
+def test_an_override_in_one_test_class_does_not_reach_its_siblings(open_repo):
+    base = "import lib\nclass TestBase:\n    def make(self): pass\n    def test_it(self): self.make()\n"
+    heirs = "class TestA(TestBase):\n    def make(self): lib.f()\nclass TestB(TestBase):\n    pass\n"
+    opened = open_repo({"lib.py": "def f(): pass\n", "test_all.py": base + heirs})
+    assert names(opened.json("impact", symbol="f")) == ["TestA.test_it"]
+
+
 def test_pytest_takes_the_command(project):
     (command,) = project.json("impact", symbol="base")["commands"]
     line = f"{shlex.quote(sys.executable)} -B -m {command} -q -p no:cacheprovider"
@@ -149,8 +156,8 @@ def test_a_path_stands_for_its_symbols(shop):
 LANGUAGES = {
     "go/go.mod": "module example.test/m\n",
     "go/a.go": "package m\n\nfunc InGo() int { return 1 }\n",
-    "go/a_test.go": 'package m\n\nimport "testing"\n\nfunc TestA(t *testing.T) { InGo() }\nfunc TestB(t *testing.T) {}\n'
-    "func BenchmarkA(b *testing.B) { InGo() }\n",
+    "go/a_test.go": 'package m\n\nimport "testing"\n\nfunc TestA(t *testing.T) { InGo() }\n'
+    "func TestB(t *testing.T) {}\nfunc BenchmarkA(b *testing.B) { InGo() }\n",
     "rs/Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\n',
     "rs/src/lib.rs": "pub fn in_rust() {}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n    #[test]\n"
     "    fn works() { in_rust(); }\n\n    #[test]\n    fn apart() {}\n}\n",

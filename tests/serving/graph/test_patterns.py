@@ -38,7 +38,8 @@ def returns_early(items):
 ''',
     "A.java": "class A {\n  int f(int a) { return g(a) + 1; }\n  /** Same. */\n  int h(int b) {\n"
     "    return g(b)  + 1; // too\n  }\n  int g(int b) { return g(b) - 1; }\n}\n",
-    "a.ts": "export const up = (a: number) => { return go(a) + 1; };\nconst on = (b: number) => {\n  return to(b) + 1\n}\n",
+    "a.ts": "export const up = (a: number) => { return go(a) + 1; };\n"
+    "const on = (b: number) => {\n  return to(b) + 1\n}\n",
 }
 
 
