@@ -26,14 +26,15 @@ _MOST_ITEMS = 8
 
 @syntax.on("variable_name")
 def variable(walker: Walker, node: Node) -> Term:
-    name = walker.text(node)
-    if name == "$this":
-        return walker.scope.this
+    return value_of(walker, walker.text(node))
+
+
+def value_of(walker: Walker, name: str) -> Term:
     scope = walker.scope
     # Only an arrow function sees the variables around it.
     while name not in scope.names and scope.parent and scope.parent.results is scope.results:
         scope = scope.parent
-    return scope.names.get(name, UNKNOWN)
+    return scope.names.get(name, walker.scope.this if name == "$this" else UNKNOWN)
 
 
 @syntax.on(*NAMES)

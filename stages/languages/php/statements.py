@@ -7,12 +7,14 @@ from tree_sitter import Node
 
 from repolake.stages.languages.php.declarations import note_field_value
 from repolake.stages.languages.php.docblocks import documented, tags_in
+from repolake.stages.languages.php.expressions import value_of
 from repolake.stages.languages.php.names import NAMES, class_reference, class_value, last_name, syntax
 from repolake.stages.parse.terms import INDEX, ITERATE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 syntax.branches("while_statement", "do_statement", "for_statement", "switch_block", "try_statement", "match_block")
 
+_LONGEST_CONDITION = 400  # bytes
 _EXITS = ("return", "throw", "continue", "break", "exit")
 
 
@@ -104,7 +106,7 @@ def if_statement(walker: Walker, node: Node) -> None:
     with _branch(walker, otherwise):
         for alternative in node.children_by_field_name("alternative"):
             walker.visit(alternative)
-    if otherwise and walker.text((walker.operands(body) or [None])[-1]).startswith(_EXITS):
+    if otherwise and any(walker.text(statement).startswith(_EXITS) for statement in [body, *walker.operands(body)]):
         for name, term in otherwise.items():
             walker.assign(name, term)
 
@@ -137,13 +139,13 @@ def binary(walker: Walker, node: Node) -> Term:
 
 def _proved(walker: Walker, condition: Node | None, outcome: bool) -> dict[str, Term]:
     """The classes that `instanceof` proves of variables when a condition has this outcome."""
-    if condition is None or condition.end_byte - condition.start_byte > 400:
+    if condition is None or condition.end_byte - condition.start_byte > _LONGEST_CONDITION:
         return {}
     if "instanceof" not in walker.text(condition):
         return {}
-    if condition.type in ("parenthesized_expression", "unary_op_expression"):
+    if condition.type in ("parenthesized_expression", "unary_op_expression") and (inner := walker.operands(condition)):
         negated = walker.text(condition.child(0)) == "!"
-        return _proved(walker, (walker.operands(condition) or [None])[0], outcome != negated)
+        return _proved(walker, inner[0], outcome != negated)
     left, right = condition.child_by_field_name("left"), condition.child_by_field_name("right")
     operator = walker.text(condition.child_by_field_name("operator"))
     if operator == ("&&" if outcome else "||"):
@@ -156,7 +158,7 @@ def _proved(walker: Walker, condition: Node | None, outcome: bool) -> dict[str, 
 @contextmanager
 def _branch(walker: Walker, proved: dict[str, Term]) -> Iterator[None]:
     names = walker.scope.names
-    before = {name: walker.lookup(name)[0] if walker.scope.holding(name) else UNKNOWN for name in proved}
+    before = {name: value_of(walker, name) for name in proved}
     names.update(proved)
     walker.branching += 1
     yield

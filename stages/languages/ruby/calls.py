@@ -21,6 +21,7 @@ _ONE_ITEM = frozenset({"first", "last", "find", "detect", "min_by", "max_by", "p
 _MAPS = frozenset({"map", "collect", "filter_map"})
 _YIELDS_ITEMS = _SAME_ITEMS | _ONE_ITEM | _MAPS | {"each_with_index", "flat_map", "any?", "all?", "none?", "group_by"}
 _TAKES_A_NAME = frozenset({"send", "__send__", "public_send", "method", "respond_to?", "try"})
+_EXPECTATIONS = frozenset({"expect", "allow", "receive", "expect_any_instance_of", "allow_any_instance_of"})
 _CHANGES_SELF = frozenset({"instance_eval", "instance_exec", "class_eval", "class_exec", "module_eval"})
 
 
@@ -100,6 +101,8 @@ def call(walker: Walker, node: Node) -> Term:
             _foreign_block(walker, written)
         else:
             made = block(walker, written, item)
+    if receiver is None and name in _EXPECTATIONS:
+        return terms.first(result, terms.library("Expectation"))
     return _library_result(walker, name, subject, result, made) if receiver else result
 
 

@@ -23,6 +23,7 @@ from repolake.stages.parse.terms import Term
 from repolake.stages.parse.walker import Walker
 
 LOAD_PATH, BESIDE = range(2)  # where a required path starts
+_LONGEST_CONFIGURATION = 20_000  # bytes
 _PLAIN_STRING = re.compile(r"""(['"])([^'"#\n]+)\1""")
 _EXPANDED = re.compile(r"""File\.expand_path\(\s*['"]([^'"#\n]+)['"],\s*(__dir__|__FILE__)\s*\)""")
 
@@ -54,10 +55,9 @@ def require(walker: Walker, node: Node, arguments: list[Node]) -> bool:
 def mixin(walker: Walker, node: Node, arguments: list[Node]) -> bool:
     place, how = place_of(walker), walker.text(node.child_by_field_name("method"))
     modules = [argument for argument in arguments if argument.type in ("constant", "scope_resolution", "self")]
-    if receiver := node.child_by_field_name("receiver"):
-        configures = (
-            receiver.type == "identifier" and b"RSpec.configure" in walker.source.data[: node.start_byte][-20_000:]
-        )
+    if node.child_by_field_name("receiver"):
+        start = node.start_byte
+        configures = walker.source.data.rfind(b"RSpec.configure", max(start - _LONGEST_CONFIGURATION, 0), start) >= 0
         for module in modules if configures else ():
             walker.alias(SPEC_HELPERS, constant(walker, module), 0).home = SPEC_HELPERS
         return configures and bool(modules) and modules == arguments

@@ -24,6 +24,7 @@ from repolake.stages.resolve.values import (
     Instance,
     Likely,
     Module,
+    Super,
     TypeVariable,
     Value,
     likely,
@@ -80,6 +81,8 @@ class RubyRules(Rules):
             value = _mixed_in(world, unit, receiver.definitions[0], EXTENDS, name, space) or value
         if is_ours(value) or space != METHOD:
             return value
+        if type(subject) is Super and _ends_in_object(world, subject.this):
+            return OUTSIDE
         if on_self and (shared := _shared(world, unit, receiver, name)):
             return shared
         if name in OBJECT_METHODS or (on_self and world.census(unit.family, METHODS, name) == []):
@@ -93,6 +96,12 @@ class RubyRules(Rules):
             return Found((chosen,))
         best = max(reversed(rivals), key=lambda d: (d.unit is unit, not is_test(d.unit.path), d is chosen))
         return Found((best,)) if best.unit is unit else Likely(Found((best,)))
+
+
+def _ends_in_object(world: World, this: Value) -> bool:
+    """Whether all that lies above `self` is known. In a module it is not: any class may include it."""
+    this = this.bound if type(this) is TypeVariable else this
+    return type(this) is Instance and this.type.kind == "class" and None not in ancestry.ancestry(world, this.type)
 
 
 def _redefinitions(world: World, method: Definition) -> list[Definition]:
@@ -133,15 +142,25 @@ def _named_mixins(world: World, holder: Definition, how: str, inherited: bool) -
 
 def _shared(world: World, unit: Unit, receiver: Value, name: str) -> Value:
     """A method that is defined outside any class, or in a helper that RSpec's configuration includes."""
-    if type(receiver) is Instance and receiver.type.name == GROUP:
-        for helper in world.published(unit.family, SPEC_HELPERS, SPEC_HELPERS):
-            module = instantiate(world, helper.unit, declared(world, helper), ())
-            if is_ours(value := members.member(world, unit, module, name, METHOD)):
-                return value
-    functions = [d for d in world.published(unit.family, "", name) if d.kind in FUNCTION_KINDS]
+    in_example = type(receiver) is Instance and receiver.type.name == GROUP
+    if in_example and (helper := world.remember(_spec_helper, world, unit.family, name)):
+        return helper
+    functions = world.remember(_functions, world, unit.family, name) or []
     own = [function for function in functions if function.unit is unit]
     if own or name in OBJECT_METHODS:
         return names.bound(world, own, METHOD)
     # Only if that file is loaded, which a test is not by other code.
     functions = [function for function in functions if is_test(unit.path) or not is_test(function.unit.path)]
     return likely(names.nearest(world, unit, functions, METHOD))
+
+
+def _spec_helper(world: World, family: str, name: str) -> Value:
+    for helper in world.published(family, SPEC_HELPERS, SPEC_HELPERS):
+        module = instantiate(world, helper.unit, declared(world, helper), ())
+        if is_ours(value := members.member(world, helper.unit, module, name, METHOD)):
+            return value
+    return None
+
+
+def _functions(world: World, family: str, name: str) -> list[Definition]:
+    return [definition for definition in world.published(family, "", name) if definition.kind in FUNCTION_KINDS]

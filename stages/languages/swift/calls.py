@@ -16,9 +16,10 @@ from repolake.stages.languages.swift.expressions import (
     split_member,
     visit_as,
 )
+from repolake.stages.languages.swift.modifiers import attribute_name
 from repolake.stages.languages.swift.types import name_of, named, syntax, user_type
 from repolake.stages.parse.facts import CALL_SITE, CONSTRUCTOR
-from repolake.stages.parse.terms import ANY, METHOD, NAME, OUTSIDE, SELF, TYPE_VARIABLE, UNKNOWN, Term
+from repolake.stages.parse.terms import ANY, METHOD, NAME, OUTSIDE, SELF, TYPE_OF, TYPE_VARIABLE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 # The start of an argument whose meaning depends on the parameter: `.name`, a closure, a key path, a list of `.name`.
@@ -98,8 +99,25 @@ def macro_invocation(walker: Walker, node: Node) -> Term:
     callee = walker.terms.name(f"#{walker.text(name)}", UNKNOWN, METHOD)
     arguments = _arguments(walker, named(walker, node, "call_suffix"))
     if walker.text(name) == "require" and arguments:
-        return [walker.visit(argument.value) for argument in arguments][0]
+        unwrapped, *_ = [walker.visit(argument.value) for argument in arguments]
+        return unwrapped
     return _apply(walker, callee, arguments, name)
+
+
+@syntax.on("attribute")
+def attribute(walker: Walker, node: Node) -> None:
+    """A capital names a property wrapper, a macro or the like. Other attributes take words, not expressions."""
+    if not node.named_child_count or not attribute_name(walker, node)[:1].isupper():
+        return
+    written, *parts = node.named_children
+    arguments, label = [], marks.UNLABELLED
+    for part in parts:
+        if part.type == "simple_identifier" and walker.source.data.startswith(b":", part.end_byte):
+            label = name_of(walker, part)
+        elif not part.is_extra:
+            arguments.append(Argument(label, part))
+            label = marks.UNLABELLED
+    _apply(walker, walker.visit(written), arguments)
 
 
 def _apply(
@@ -111,7 +129,9 @@ def _apply(
     for position, (_, value) in enumerate(arguments):
         start = _CONTEXTUAL.match(data, value.start_byte)
         if start is None:
-            values.append(walker.visit(value))
+            term = walker.visit(value)
+            is_type = terms.rows[term][0] == TYPE_OF or data.endswith(b".self", 0, value.end_byte)
+            values.append(terms.instance(term) if is_type else term)
             continue
         waiting.append(position)
         if value.type == "lambda_literal":

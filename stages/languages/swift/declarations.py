@@ -12,7 +12,7 @@ from repolake.stages.languages.swift.statements import bind_pattern
 from repolake.stages.languages.swift.types import declare_generics, is_type, name_of, named, syntax, type_in, user_type
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import CONSTRUCTOR, INHERIT_SITE, STAR, STATIC, VISIBLE, Definition
-from repolake.stages.parse.terms import UNKNOWN, Term
+from repolake.stages.parse.terms import TYPE_OF, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 _KINDS = {"class": "class", "actor": "class", "struct": "struct", "enum": "enum", "protocol": "interface"}
@@ -143,12 +143,17 @@ def function(walker: Walker, node: Node) -> None:
 
 def _role(walker: Walker, name: str, modifiers: Modifiers, has_parameters: bool) -> str | None:
     owner = walker.scope.owner
-    in_suite = owner is not None and (owner.kind == "extension" or (owner.kind == "class" and bool(owner.bases)))
+    in_suite = owner is not None and owner.kind in ("class", "extension") and _is_suite(walker, owner)
     is_plain = not has_parameters and not modifiers.is_static and not modifiers.flags & marks.PRIVATE
-    imports_xctest = b"XCTest" in walker.source.data[:10_000]
-    if "Test" in modifiers.attributes or (name.startswith("test") and in_suite and is_plain and imports_xctest):
+    if "Test" in modifiers.attributes or (name.startswith("test") and in_suite and is_plain):
         return "test"
     return "implicit" if name in _RUN_BY_SWIFT or not name.strip("`").isidentifier() else None
+
+
+def _is_suite(walker: Walker, owner: Definition) -> bool:
+    """XCTest runs the subclasses of XCTestCase, which may lie behind a base in another file."""
+    rows = walker.terms.rows
+    return any("Test" in name for name in (owner.name, *[rows[rows[base][2]][1] for base in owner.bases]))
 
 
 def _parameters(walker: Walker, tokens: list[Node]) -> Iterator[Term]:
@@ -163,9 +168,12 @@ def _parameters(walker: Walker, tokens: list[Node]) -> Iterator[Term]:
             how = marks.DEFAULTED
         elif walker.text(token).endswith("..."):
             how = marks.REPEATED
+        elif names[0] == "wrappedValue":
+            how = marks.DEFAULTED  # a property wrapper gets it from the property's initial value
         walker.bind(names[-1], terms.library("Array", declared) if how == marks.REPEATED else declared)
         label = marks.UNLABELLED if is_subscript and len(names) == 1 else names[0]
-        is_wrapped = "@autoclosure" in walker.text(token)
+        # Calls pass `X.self` as an `X`, which is how it binds the `T` of a `T.Type`.
+        is_wrapped = "@autoclosure" in walker.text(token) or terms.rows[declared][0] == TYPE_OF
         yield terms.special(label, terms.rows[declared][2] if is_wrapped else declared, (), how)
 
 

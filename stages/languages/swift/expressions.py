@@ -145,7 +145,7 @@ def key_path(walker: Walker, node: Node) -> Term:
 
 @syntax.on("try_expression", "await_expression")
 def effect(walker: Walker, node: Node) -> Term:
-    return visit_as(walker, (walker.operands(node) or [None])[-1], expected_of(walker, node))
+    return visit_as(walker, node.child_by_field_name("expr"), expected_of(walker, node))
 
 
 @syntax.on("tuple_expression")
@@ -235,8 +235,8 @@ def closure(walker: Walker, node: Node) -> Term:
     terms, expected, header = walker.terms, expected_of(walker, node), node.child_by_field_name("type")
     with walker.inside_lambda() as scope:
         for capture in named(walker, node.child_by_field_name("captures"), "capture_list_item"):
-            if value := capture.child_by_field_name("value"):
-                walker.bind(walker.text(capture.child_by_field_name("name")), walker.visit(value))
+            if captured := capture.child_by_field_name("value"):
+                walker.bind(walker.text(capture.child_by_field_name("name")), walker.visit(captured))
         parameters = closure_parameters(walker, node)
         for position in range(3) if header is None else ():
             walker.bind(f"${position}", terms.parameter(expected, position))

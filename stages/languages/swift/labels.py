@@ -1,7 +1,5 @@
 """Narrows a call's candidates by its argument labels, before the resolver weighs the types of the arguments."""
 
-from collections import Counter
-
 from msgspec.structs import replace
 
 from repolake.stages.languages.swift import marks, packages
@@ -9,6 +7,7 @@ from repolake.stages.parse.facts import DECLARATION, FUNCTION_KINDS, STATIC, Def
 from repolake.stages.parse.keys import METHODS
 from repolake.stages.parse.terms import ANY, FUNCTION, SPECIAL, Row, Term
 from repolake.stages.resolve import ancestry, calls, members, overloads
+from repolake.stages.resolve.evaluation import value_of
 from repolake.stages.resolve.names import is_ours
 from repolake.stages.resolve.unit import Unit, parent_of
 from repolake.stages.resolve.values import OUTSIDE, Found, Instance, Likely, TypeVariable, Value, plain
@@ -43,11 +42,12 @@ def narrow(world: World, unit: Unit, found: Found, call: Row) -> Value:
     if len(pairs) == 1:
         return views
     # The resolver takes the first of two that look alike for an override. In one type they differ by something else.
-    alike = Counter(
-        (owner_of(world, d), d.flags & DECLARATION, len(d.parameters), overloads.erased(world, view))
+    chosen, _ = overloads.choose(world, views.definitions, [value_of(world, unit, each) for each in arguments])
+    looks = {
+        view: (owner_of(world, d), d.flags & DECLARATION, len(d.parameters), overloads.erased(world, view))
         for d, view in pairs
-    )
-    return views if max(alike.values()) == 1 or pairs[0][0].flags & DECLARATION else Likely(views)
+    }
+    return Likely(views) if chosen is not None and list(looks.values()).count(looks[chosen]) > 1 else views
 
 
 def _has_static(world: World, unit: Unit, function: Definition, position: int, name: str) -> bool:
@@ -71,17 +71,40 @@ def as_case(found: Found, count: int | None) -> Found:
 
 def guess(world: World, unit: Unit, receiver: Value, name: str, labels: str) -> Value:
     """On a value of unknown type, the only method in sight with this name and these labels."""
-    methods = world.census(unit.family, METHODS, name)
-    if methods is None:
-        return None
-    fitting = [view for d in packages.visible(world, unit, methods) if (view := world.remember(_view, d, labels))]
-    if receiver is OUTSIDE and not fitting:
+    fitting = _fitting(world, unit, name, labels)
+    if receiver is OUTSIDE and fitting == []:
         return OUTSIDE
-    is_common = name in unit.rules.library_methods or name in world.prelude(unit.rules).by_name
-    if is_common or (receiver is OUTSIDE and is_unlabelled(labels)):
+    if not fitting or is_common(world, unit, name) or (receiver is OUTSIDE and is_unlabelled(labels)):
         return None
     required = [view for view in fitting if view.flags & DECLARATION]
     return Likely(Found(tuple(only))) if len(only := required or fitting) == 1 else None
+
+
+def guess_extension(world: World, unit: Unit, name: str, labels: str) -> Value:
+    """What a library's type inherits from is not known, so an extension of another library type may apply to it."""
+    if is_common(world, unit, name):
+        return None
+    fitting = [view for view in _fitting(world, unit, name, labels) or () if extends_library(world, view)]
+    return Likely(Found(tuple(fitting))) if fitting else None
+
+
+def is_common(world: World, unit: Unit, name: str) -> bool:
+    return name in unit.rules.library_methods or name in world.prelude(unit.rules).by_name
+
+
+def extends_library(world: World, function: Definition) -> bool:
+    parent, owner = parent_of(function), owner_of(world, function)
+    in_extension = parent is not None and parent.kind == "extension" and not function.unit.is_prelude
+    return in_extension and (owner is None or owner.unit.is_prelude)
+
+
+def _fitting(world: World, unit: Unit, name: str, labels: str) -> list[Definition] | None:
+    methods = world.census(unit.family, METHODS, name)
+    if methods is None:
+        return None
+    return [
+        view for method in packages.visible(world, unit, methods) if (view := world.remember(_view, method, labels))
+    ]
 
 
 def _view(function: Definition, written: str) -> Definition | None:

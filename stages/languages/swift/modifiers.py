@@ -3,7 +3,6 @@
 from tree_sitter import Node
 
 from repolake.stages.languages.swift.marks import PRIVATE
-from repolake.stages.languages.swift.types import named, syntax, user_type
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import Definition
 from repolake.stages.parse.walker import Walker
@@ -21,7 +20,7 @@ class Modifiers:
         first = declaration.child(0)
         self.node = first if first is not None and first.type == "modifiers" else None
         parts = walker.operands(self.node)
-        self.attributes = {_attribute_name(walker, part) for part in parts if part.type == "attribute"}
+        self.attributes = {attribute_name(walker, part) for part in parts if part.type == "attribute"}
         self.keywords = {walker.text(part) for part in parts if part.type != "attribute"}
         owner = walker.scope.owner
         # The members of a protocol or an extension have its access level, unless they state their own.
@@ -49,17 +48,5 @@ def publish(walker: Walker, definition: Definition) -> None:
         definition.home = ""
 
 
-def _attribute_name(walker: Walker, node: Node) -> str:
+def attribute_name(walker: Walker, node: Node) -> str:
     return walker.text(node.child(1)).rpartition(".")[2]
-
-
-@syntax.on("attribute")
-def attribute(walker: Walker, node: Node) -> None:
-    """A capital names a property wrapper, a macro or the like. Other attributes take words, not expressions."""
-    if not _attribute_name(walker, node)[:1].isupper():
-        return
-    for written in named(walker, node, "user_type"):
-        user_type(walker, written)
-    for part in walker.operands(node)[1:]:
-        if not walker.source.data.startswith(b":", part.end_byte):
-            walker.visit(part)

@@ -11,7 +11,7 @@ from repolake.stages.resolve import ancestry, calls, members, names
 from repolake.stages.resolve.evaluation import evaluate, instantiate, value_of
 from repolake.stages.resolve.names import closeness, is_ours
 from repolake.stages.resolve.rules import Rules
-from repolake.stages.resolve.unit import Unit, parent_of
+from repolake.stages.resolve.unit import Unit
 from repolake.stages.resolve.values import (
     OUTSIDE,
     External,
@@ -100,6 +100,11 @@ class SwiftRules(Rules):
         operation, name, receiver, _, _ = unit.terms[subject]
         if callee is None and operation == MEMBER and written != marks.ANY_LABELS:
             return labels.guess(world, unit, value_of(world, unit, receiver), name, written)
+        for lookup in (subject, *unit.terms[subject][3]) if not is_ours(callee) else ():
+            operation, name, _, _, _ = unit.terms[lookup]
+            is_librarys = operation == MEMBER and evaluate(world, unit, lookup) is OUTSIDE
+            if is_librarys and (guessed := labels.guess_extension(world, unit, name, written)):
+                return guessed
         chosen = self._choose(world, unit, plain(callee), term)
         return likely(chosen) if type(callee) is Likely else chosen
 
@@ -139,13 +144,13 @@ class SwiftRules(Rules):
             return value
         # An extension may overload what a library's type has already; only the argument's type tells them apart.
         name = narrowed.definitions[0].name
-        if name != CONSTRUCTOR and name not in self.library_methods and name not in world.prelude(self).by_name:
+        if name != CONSTRUCTOR and not labels.is_common(world, unit, name):
             return value
         given = plain(value_of(world, unit, arguments[0]))
         kept = [
             d
             for d in narrowed.definitions
-            if not _extends_library(world, d) or (given is not None and given == calls.parameters(world, d)[0])
+            if not labels.extends_library(world, d) or (given is not None and given == calls.parameters(world, d)[0])
         ]
         return (
             value if len(kept) == len(narrowed.definitions) else Found(tuple(kept), narrowed.receiver) if kept else None
@@ -163,12 +168,6 @@ def _other_views(world: World, unit: Unit, subject: Known, space: int) -> list[t
         views.append((Found((instance.type,), subject if is_self else None), wanted))
         views += [(base, wanted) for base in ancestry.ancestry(world, instance.type) if type(base) is External]
     return views
-
-
-def _extends_library(world: World, function: Definition) -> bool:
-    parent, owner = parent_of(function), labels.owner_of(world, function)
-    in_extension = parent is not None and parent.kind == "extension" and not function.unit.is_prelude
-    return in_extension and (owner is None or owner.unit.is_prelude)
 
 
 def _elsewhere(world: World, found: Found) -> Value:
