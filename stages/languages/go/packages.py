@@ -67,7 +67,8 @@ def _modules(world: World) -> dict[str, list[str]]:
 def _package(world: World, *steps: str) -> Module | None:
     folder = posixpath.normpath(posixpath.join(*steps))
     folder = "" if folder == "." else folder
-    return Module(folder) if world.is_folder(folder) and world.remember(sources, world, folder) else None
+    files = world.remember(sources, world, folder)
+    return Module(folder) if files else None
 
 
 def _without_module(world: World, spec: str) -> Value:

@@ -65,7 +65,8 @@ def generic_function(walker: Walker, node: Node) -> Term:
 def call(walker: Walker, node: Node) -> Term:
     function, given = node.child_by_field_name("function"), None
     if function is not None and function.type == "generic_function":
-        function, given = function.child_by_field_name("function"), type_arguments(walker, function)
+        given = type_arguments(walker, function)
+        function = function.child_by_field_name("function")
     if function is None:
         return UNKNOWN
     arguments = [a for a in walker.operands(node.child_by_field_name("arguments")) if a.type != "attribute_item"]

@@ -27,7 +27,7 @@ def _use_tree(walker: Walker, node: Node, prefix: Term | None, spelt: list[str],
         for tree in walker.operands(node):
             _use_tree(walker, tree, prefix, spelt, flags)
         return
-    written = node.named_child(0) if shape == "use_wildcard" and node.named_child_count else node
+    written: Node | None = node.named_child(0) if shape == "use_wildcard" and node.named_child_count else node
     if shape in ("scoped_use_list", "use_as_clause"):
         written = node.child_by_field_name("path")
     steps = [step for step in _steps(written) if prefix is None or step.type != "self"]

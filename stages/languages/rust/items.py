@@ -44,7 +44,7 @@ def attributes(walker: Walker, node: Node) -> list[str]:
 
 
 def flags_of(walker: Walker, node: Node) -> int:
-    """MEMBER means that a glob import from any module brings it in. What a trait or an enum lists is as public as that."""
+    """Only a MEMBER is brought in by a glob from any module. What a trait or an enum lists is as public as that."""
     first, owner = node.child(0), walker.scope.owner
     flags = facts.DECORATED if any(not _PASSIVE.match(text) for text in attributes(walker, node)) else 0
     if first is not None and first.type == "visibility_modifier":

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from repolake.stages.languages.rust.vocabulary import ALL_OF, BLANKET, DOT_CALL, DOT_FIELD, TUPLE, VALUE
-from repolake.stages.parse.facts import STATIC, Definition
+from repolake.stages.parse.facts import STAR, STATIC, Definition
 from repolake.stages.parse.keys import EXTENSIONS, METHODS
 from repolake.stages.parse.terms import TYPE
 from repolake.stages.resolve import ancestry, generics
 from repolake.stages.resolve.evaluation import declared, library_type
-from repolake.stages.resolve.unit import Unit
+from repolake.stages.resolve.unit import Unit, parent_of
 from repolake.stages.resolve.values import (
     OUTSIDE,
     External,
@@ -62,8 +62,9 @@ def member(world: World, unit: Unit, subject: Value, name: str, space: int) -> V
     for step in dereferenced(world, unit, subject) if space in (DOT_CALL, DOT_FIELD) else [subject]:
         if found := _directly_on(world, unit, step, name, space):
             return found
-    for bound, definition in (space in (DOT_CALL, VALUE) and world.remember(_blanket, world, name, space)) or ():
-        if _may_meet(world, step, bound):
+    blankets = world.remember(_blanket, world, name, space) if space in (DOT_CALL, VALUE) else None
+    for bound, definition in blankets or ():
+        if _may_meet(world, step, bound) and _may_be_imported(world, unit, definition):
             return Likely(Found((definition,), subject))
     last = next(facets(step), None)
     if space == DOT_FIELD:
@@ -88,7 +89,8 @@ def _directly_on(world: World, unit: Unit, subject: Value, name: str, space: int
             return facet.arguments[int(name)] if int(name) < len(facet.arguments) else None
         elif type(facet) is External:
             definitions, proved = world.remember(_of_library_type, world, facet.name, name, space) or (), False
-        if definitions:
+        is_ours = type(facet) is Instance and not facet.type.unit.is_prelude
+        if definitions and (is_ours or _may_be_imported(world, unit, definitions[0])):
             is_generic = type(subject) is TypeVariable and facet is subject.bound
             found = Found(definitions, subject if is_generic else facet)
             return found if proved else Likely(found)
@@ -130,6 +132,17 @@ def _may_meet(world: World, value: Value, bound: Value) -> bool:
     own = [trait.type for trait in facets(bound) if type(trait) is Instance and not trait.type.unit.is_prelude]
     known = list(facets(value))
     return bool(known) and all(any(generics.as_ancestor(world, facet, trait) for facet in known) for trait in own)
+
+
+def _may_be_imported(world: World, unit: Unit, item: Definition) -> bool:
+    """An item of one of the repository's traits can be called only where that trait is in scope."""
+    trait = parent_of(item)
+    if trait is not None and world.touch(trait).kind == "extension":
+        trait = next((b.type for b in map(plain, ancestry.bases(world, trait)) if type(b) is Instance), None)
+    if trait is None or trait.kind != "trait" or trait.unit.is_prelude:
+        return True
+    # An import at any depth will do: the key that `children` records covers the name throughout the file.
+    return any(world.children(unit, None, name) or name in unit.by_name for name in (trait.name, STAR, "_"))
 
 
 def _of_traits(world: World, blocks: list[Definition], name: str, space: int) -> tuple[Definition, ...]:

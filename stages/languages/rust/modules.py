@@ -114,6 +114,8 @@ def name_in(world: World, unit: Unit, context: Definition | None, name: str, spa
         if context is None or world.touch(context).kind == "module":
             break
         context = parent_of(context)
+        while context is not None and world.touch(context).kind not in ("module", "block"):
+            context = parent_of(context)
     if is_crate:
         return crates.get(name, External(name))
     return _from_afar(world, unit, name, space) or (External(name) if fallback else None)

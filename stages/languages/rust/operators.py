@@ -1,10 +1,12 @@
 """Evaluates Rust's special terms."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from repolake.stages.languages.rust import modules, vocabulary
 from repolake.stages.languages.rust.methods import dereferenced, trait_argument
 from repolake.stages.languages.rust.vocabulary import TUPLE
+from repolake.stages.parse.facts import Definition
 from repolake.stages.parse.terms import Row
 from repolake.stages.resolve import calls, generics, overloads
 from repolake.stages.resolve.evaluation import declared, evaluate, value_of
@@ -13,6 +15,7 @@ from repolake.stages.resolve.values import OUTSIDE, External, Found, Instance, L
 from repolake.stages.resolve.world import World
 
 _Operator = Callable[[World, Unit, Value, Row], Value]
+_MOST_CONVERSIONS = 32  # weighed for one call
 
 
 def special(world: World, unit: Unit, term: Row) -> Value:
@@ -63,20 +66,27 @@ def _payload(world: World, unit: Unit, subject: Value, term: Row) -> Value:
 
 def _conversion(world: World, unit: Unit, subject: Value, term: Row) -> Value:
     """Any type converts from itself and from what macros add, so only a parameter of the very type proves a choice."""
-    if type(subject) is not Found or subject.definitions[0].unit.is_prelude or not subject.definitions[0].parameters:
+    if type(subject) is not Found or subject.definitions[0].unit.is_prelude:
         return subject
     argument = value_of(world, unit, term[3][0])
-    alike = [d for d in subject.definitions if _is_same_type(next(iter(calls.parameters(world, d)), None), argument)]
-    if len(alike) == 1:
+    alike = (world.remember(_by_source, world, subject.definitions) or {}).get(_identity(plain(argument)), [])
+    if len(alike) == 1 and type(argument) is not Likely:
         return Found((alike[0],), subject.receiver)
-    chosen = overloads.choose(world, alike or subject.definitions, [argument])[0]
-    return chosen and Likely(Found((chosen,), subject.receiver))
+    chosen = overloads.choose(world, (alike or subject.definitions)[:_MOST_CONVERSIONS], [argument])[0]
+    return Likely(Found((chosen or subject.definitions[0],), subject.receiver))
 
 
-def _is_same_type(one: Value, other: Value) -> bool:
-    if type(one) is Instance and type(other) is Instance:
-        return one.type is other.type
-    return type(one) is External and one == other
+def _by_source(world: World, conversions: tuple[Definition, ...]) -> dict[object, list[Definition]]:
+    sources = defaultdict(list)
+    for conversion in conversions:
+        for parameter in calls.parameters(world, conversion)[:1]:
+            if identity := _identity(plain(parameter)):
+                sources[identity].append(conversion)
+    return sources
+
+
+def _identity(value: Value) -> object:
+    return value.type if type(value) is Instance else value if type(value) is External else None
 
 
 _OPERATORS: dict[str, _Operator] = {

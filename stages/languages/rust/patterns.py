@@ -35,8 +35,8 @@ def destructure(walker: Walker, node: Node | None, value: Term) -> None:
         for element in walker.operands(node):
             destructure(walker, element, value if ".." in walker.text(element) else walker.terms.special(ITEM, value))
     elif shape in _WRAPPERS:
-        for part in walker.operands(node):
-            destructure(walker, part, value)
+        for inner in walker.operands(node):
+            destructure(walker, inner, value)
     else:
         walker.visit(node)
 
