@@ -10,6 +10,7 @@ _Arguments = TypeVarTuple("_Arguments")
 
 # How far out an answer reached into the questions still open, as a depth; or else one of these.
 _CLOSED_CYCLE, _NO_CYCLE = 1 << 30, 1 << 31
+_MOST_KEYS = 5_000_000  # in all traces kept, an entry itself counting as eight: about 300 MB
 
 
 class Memo:
@@ -25,10 +26,13 @@ class Memo:
         self._settled: dict[object, tuple[Any, set[int], int]] = {}
         self._passing: dict[object, tuple[Any, set[int], int]] = {}
         self._provisional: list[object] = []
+        self._keys_held = 0
         self._depth, self._reach = 0, _NO_CYCLE
 
     def start_file(self) -> None:
         self.trace, self.terms, self._passing = set(), {}, {}
+        if self._keys_held > _MOST_KEYS:
+            self._settled, self._keys_held = {}, 0
 
     def remember(self, compute: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result | None:
         """`compute(*arguments)`, worked out once; None where it is needed for its own answer."""
@@ -46,6 +50,7 @@ class Memo:
                 del self._passing[key]
             if entry[2] == _NO_CYCLE:
                 self._settled[key] = entry
+                self._keys_held += len(entry[1]) + 8
             elif entry[2] < depth:
                 self._passing[key] = entry
                 self._provisional.append(key)
