@@ -1,5 +1,6 @@
 """One pass over a syntax tree. A language's handlers call this to record definitions, locals and sites."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,6 +21,7 @@ Site = tuple[int, facts.Question, int, str | None]  # offset, question, enclosin
 
 _MOST_SIGNATURE = 300
 _MOST_RECEIVER = 48
+_DECORATORS = re.compile(rb"(?:.*\n)*(?:[ \t]*[@#\[/].*|.*[)\]][ \t]*)\n")
 
 
 class Walker:
@@ -202,7 +204,8 @@ class Walker:
         # Decorators on the lines above the name are left out; a result type there is not.
         line_start = data.rfind(b"\n", start, at) + 1
         if line_start and (data[start] in b"@#[" or start > node.start_byte):
-            start = line_start
+            decorators = _DECORATORS.match(data, start, line_start)
+            start = decorators.end() if decorators else line_start
         end = min(node.end_byte if body is None else body.start_byte, start + 4 * _MOST_SIGNATURE)
         if body is None and kind not in facts.FUNCTION_KINDS and (line_end := data.find(b"\n", at, end)) >= 0:
             end = line_end

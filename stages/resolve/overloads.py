@@ -65,6 +65,10 @@ def _narrower_than(world: World, candidate: Definition, others: Sequence[Definit
 
 def _fits(world: World, candidate: Definition, arguments: Sequence[Value]) -> list[int]:
     parameters = calls.spread(world, candidate, len(arguments))
+    last = plain(arguments[-1]) if arguments and len(arguments) == len(candidate.parameters) else None
+    items = last.arguments if candidate.flags & VARIADIC and type(last) is Instance and last.type.name == ARRAY else ()
+    if items and _library_name(items[0]) not in candidate.unit.rules.primitives:
+        arguments = [*arguments[:-1], items[0]]  # an array of objects stands for the repeated arguments
     pairs = zip(map(plain, parameters), map(plain, arguments), strict=True)
     converts = candidate.unit.rules.converts
     return [fit(world, candidate, p, a) or (DOUBTFUL if converts(world, p, a) else NEVER) for p, a in pairs]
