@@ -76,11 +76,10 @@ class CSharpRules(Rules):
         if isinstance(source, Using):
             return _type_in(world, unit, source.name, name)
         if isinstance(source, Project):
-            for alias, value in _global_usings(world, unit, source, name):
-                found = value if alias == name else value and self.star_member(world, unit, value, name, space)
-                if names.is_ours(found):
-                    return found
-            return None
+            if aliased := _global_usings(world, unit.family, source, name):
+                return aliased[0]
+            stars = world.remember(_stars_that_may_hold, world, unit.family, source, name) or ()
+            return next(filter(None, (self.star_member(world, unit, star, name, space) for star in stars)), None)
         value = super().star_member(world, unit, source, name, space)
         return value if names.is_ours(value) else None
 
@@ -142,9 +141,14 @@ class CSharpRules(Rules):
         return are_rivals(world, one, other)
 
 
+def _declared_in(world: World, family: str, home: str, name: str) -> list[Definition]:
+    """Every file asks for its names in much the same namespaces."""
+    return world.remember(world.published, family, home, name) or []
+
+
 def _type_in(world: World, unit: Unit, namespace: str, name: str) -> Value:
     """Of the parts of a partial type, the one with the shortest path stands for all. Projects may repeat a name."""
-    types = world.published(unit.family, namespace, name)
+    types = _declared_in(world, unit.family, namespace, name)
     if len(types) < 2:
         return Found(tuple(types)) if types else None
     own = [d for d in types if project_of(world, d.unit.path) == project_of(world, unit.path)]
@@ -155,12 +159,17 @@ def _type_in(world: World, unit: Unit, namespace: str, name: str) -> Value:
     return names.nearest(world, unit, types, TYPE)
 
 
-def _global_usings(world: World, unit: Unit, project: Project, name: str) -> list[tuple[str, Value]]:
-    """The project's aliases of `name`, and then its stars."""
-    return [u for alias in (name, STAR) for u in world.remember(_usings_as, world, unit.family, project, alias) or ()]
+def _stars_that_may_hold(world: World, family: str, project: Project, name: str) -> list[Known]:
+    stars = _global_usings(world, family, project, STAR)
+    return [star for star in stars if not isinstance(star, Using) or _declared_in(world, family, star.name, name)]
 
 
-def _usings_as(world: World, family: str, project: Project, alias: str) -> list[tuple[str, Value]]:
+def _global_usings(world: World, family: str, project: Project, alias: str) -> list[Known]:
+    """What a project's global usings give this name, which may be STAR."""
+    return world.remember(_usings_as, world, family, project, alias) or []
+
+
+def _usings_as(world: World, family: str, project: Project, alias: str) -> list[Known]:
     written = world.published(family, GLOBAL_USINGS, alias)
     values = [declared(world, d) for d in written if project_of(world, d.unit.path) == project.path]
     for spec, given in build_usings(world, project.path) if project.path else ():
@@ -168,19 +177,19 @@ def _usings_as(world: World, family: str, project: Project, alias: str) -> list[
             values.append(Namespace(spec) if given else Using(spec))
         elif (given or STAR) == alias:
             values += [Found((d,)) for d in world.published(family, *spec.rpartition(".")[::2])[:1]]
-    return [(alias, value) for value in dict.fromkeys(values) if value]
+    return [value for value in dict.fromkeys(values) if value]
 
 
 def _visible_extensions(world: World, unit: Unit, name: str) -> Sequence[Definition]:
     homes = world.remember(_namespaces_in_sight, world, unit) or ()
-    return [d for home in homes for d in world.published(unit.family, f"{home}{EXTENSION_MEMBERS}", name)]
+    return [d for home in homes for d in _declared_in(world, unit.family, home + EXTENSION_MEMBERS, name)]
 
 
 def _namespaces_in_sight(world: World, unit: Unit) -> list[str]:
     world.children(unit, None, STAR)  # records the lookup of every star in the file
     sources = [declared(world, star) for star in reversed(unit.by_name.get(STAR, ()))]
     for project in [source for source in sources if isinstance(source, Project)]:
-        sources += [value for _, value in _global_usings(world, unit, project, STAR)]
+        sources += _global_usings(world, unit.family, project, STAR)
     homes = [
         s.definitions[0].home if isinstance(s, Found) else s.name
         for s in sources

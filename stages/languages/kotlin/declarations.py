@@ -72,7 +72,8 @@ def _fill(walker: Walker, definition: Definition, header: Header) -> None:
             (p for p in walker.operands(header.part("primary_constructor")) if p.type == "class_parameters"), None
         )
         if listed is not None:
-            declare_parameters(walker, walker.hidden(facts.CONSTRUCTOR, "constructor"), listed)
+            made = walker.terms.instance(definition.term(walker.terms))
+            declare_parameters(walker, walker.hidden(facts.CONSTRUCTOR, "constructor", type=made), listed)
         for base, rest in written:
             if rest is not None and rest.type == "value_arguments":
                 visit_arguments(walker, base, walker.operands(rest))

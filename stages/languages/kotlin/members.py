@@ -46,6 +46,8 @@ def function(walker: Walker, header: Header) -> None:
         definition.type_variables = declare_type_parameters(walker, header.parts)
         with _extending(walker, header, definition, name):
             declare_parameters(walker, definition, header.part("function_value_parameters"))
+            if "actual" in header.keywords:
+                definition.required = 0  # only the `expect` declaration shows the defaults
             results = [p for p in header.parts if p.type in TYPE_NODES and p.start_byte > name.start_byte]
             definition.type = walker.visit(results[0]) if results else UNKNOWN
             value = visit_body(walker, body, definition.type)
@@ -76,7 +78,7 @@ def secondary_constructor(walker: Walker, node: Node) -> None:
         return
     body = header.part("constructor_delegation_call", "block")
     definition = header.define(keyword, "constructor", body, "constructor", owner.name)
-    definition.name = CONSTRUCTOR
+    definition.name, definition.type = CONSTRUCTOR, walker.terms.instance(owner.term(walker.terms))
     with walker.inside(definition):
         header.visit_annotations()
         declare_parameters(walker, definition, header.part("function_value_parameters"))

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from repolake.stages.parse.facts import FUNCTION_KINDS, TYPE_KINDS
+from repolake.stages.parse.facts import CONSTRUCTOR, FUNCTION_KINDS, HIDDEN, MEMBER, TYPE_KINDS, Definition
 from repolake.stages.parse.keys import METHODS
-from repolake.stages.parse.terms import METHOD, VARIABLE, Row
+from repolake.stages.parse.terms import METHOD, TYPE, VARIABLE, Row
 from repolake.stages.resolve import calls, generics, names, overloads
 from repolake.stages.resolve.evaluation import evaluate, held, instantiate, value_of
 from repolake.stages.resolve.unit import Unit
@@ -82,7 +82,7 @@ def _bare(world: World, unit: Unit, term: Row) -> Value:
         for value in levels(wanted):
             if names.is_ours(plain(value)):
                 if _takes(value, term[4]) and (wanted == VARIABLE or _is_function(value)):
-                    return value
+                    return _with_constructors(world, unit, around, value) if wanted == METHOD else value
                 misfit = misfit or value
     if misfit is not None:
         return misfit
@@ -91,10 +91,31 @@ def _bare(world: World, unit: Unit, term: Row) -> Value:
     return None if ours else External(name) if value is None and space == METHOD else value
 
 
+def _with_constructors(world: World, unit: Unit, around: Definition | None, value: Value) -> Value:
+    """A factory function that is named after a class is an overload of its constructors."""
+    found = plain(value)
+    if type(found) is not Found or found.definitions[0].parent >= 0 or not found.definitions[0].name[:1].isupper():
+        return value
+    named = world.remember(names.lexical, world, unit, around, found.definitions[0].name, TYPE)
+    made = plain(named)
+    if type(made) is not Found:
+        return value
+    constructors = world.children(made.definitions[0].unit, made.definitions[0], CONSTRUCTOR)
+    both = Found((*constructors, *found.definitions))
+    return both if found is value and made is named else Likely(both)
+
+
+def is_for_java(definition: Definition) -> bool:
+    """Whether this is the getter or setter that a property has only for Java code."""
+    return definition.flags == MEMBER | HIDDEN and definition.kind == "method"
+
+
 def _without_extensions(value: Value) -> Value:
     """No receiver in reach is known to take an extension that is found only by its name."""
     if type(value) is not Found:
         return value
+    if all(map(is_for_java, value.definitions)):
+        return None
     ordinary = tuple([d for d in value.definitions if d.kind in TYPE_KINDS or not d.bases])
     return Found(ordinary, value.receiver) if ordinary else Likely(value)
 
@@ -122,8 +143,6 @@ def _read(world: World, unit: Unit, term: Row) -> Value:
     found, named = plain(value), plain(evaluate(world, unit, term[2]))
     if type(found) is Found and found.definitions[0].kind == "object":
         return instantiate(world, unit, value, ())
-    if type(found) is External and not found.instance and found.name[:1].islower():
-        return OUTSIDE
     return calls.result(world, unit, value, ()) if _is_function(named) else value
 
 

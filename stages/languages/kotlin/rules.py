@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from repolake.stages.languages.java.rules import JavaRules
-from repolake.stages.languages.kotlin.receivers import OPERATIONS
+from repolake.stages.languages.kotlin.receivers import OPERATIONS, is_for_java
 from repolake.stages.parse.facts import CONSTRUCTOR, DECLARATION, HIDDEN, STAR, TYPE_KINDS, Definition
 from repolake.stages.parse.keys import METHODS
 from repolake.stages.parse.terms import INDEX, ITERATE, METHOD, VARIABLE, Row
@@ -52,13 +52,13 @@ class KotlinRules(JavaRules):
         return operation(world, unit, term) if operation else super().special(world, unit, term)
 
     def target(self, world: World, unit: Unit, found: Found, chosen: Definition) -> Value:
-        """A primary constructor leads to its class."""
-        if chosen.flags & HIDDEN and chosen.name == CONSTRUCTOR:
+        """A primary constructor leads to its class, and so does any that was chosen over a factory function."""
+        if chosen.name == CONSTRUCTOR and (chosen.flags & HIDDEN or found.definitions[-1].name != CONSTRUCTOR):
             chosen = world.touch(parent_of(chosen) or chosen)
         return super().target(world, unit, found, chosen)
 
     def are_rivals(self, world: World, one: Definition, other: Definition) -> bool:
-        return are_rivals(world, one, other)
+        return one.name != other.name or are_rivals(world, one, other)
 
 
 def _member(world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:
@@ -70,9 +70,9 @@ def _member(world: World, unit: Unit, subject: Value, name: str, space: int) -> 
     own = members.member(world, unit, subject, name, space)
     if type(subject) in (Namespace, Found, Super):
         return own
-    if type(own) is Found and any(map(_is_extension, own.definitions)):
+    if type(own) is Found:
         # An extension that a class declares is for other receivers than that class.
-        ordinary = tuple([d for d in own.definitions if not _is_extension(d)])
+        ordinary = tuple([d for d in own.definitions if not _is_extension(d) and not is_for_java(d)])
         own = Found(ordinary, own.receiver) if ordinary else None
     visible = world.remember(_visible_extensions, world, unit, name, space)
     if not visible:
