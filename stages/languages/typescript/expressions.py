@@ -14,7 +14,7 @@ from repolake.stages.languages.typescript.state import (
 )
 from repolake.stages.languages.typescript.types import is_position
 from repolake.stages.parse.facts import USE_SITE
-from repolake.stages.parse.terms import INDEX, ITERATE, NULL, RUNTIME, UNKNOWN, Term
+from repolake.stages.parse.terms import INDEX, ITERATE, NULL, RUNTIME, TYPE_OF, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 syntax.nulls("null", "undefined")
@@ -44,7 +44,8 @@ def this(walker: Walker, node: Node) -> Term:
 
 @syntax.on("super")
 def super_expression(walker: Walker, node: Node) -> Term:
-    return walker.terms.super(walker.scope.this)
+    operation, _, instance, _, _ = walker.terms.rows[walker.scope.this]
+    return walker.terms.super(instance if operation == TYPE_OF else walker.scope.this)
 
 
 @syntax.on("member_expression")

@@ -89,6 +89,8 @@ class TypeScriptRules(Rules):
     def member(self, world: World, unit: Unit, subject: Value, name: str, space: int) -> Value:
         if type(subject) is External and subject.name == "react":
             return subject if name == "default" else _of_react(world, self, name, space) or External(name)
+        if type(subject) is External and subject.name == "window":
+            return world.remember(_of_window, world, unit.family, name, space) or External(name)
         instance = subject.bound if type(subject) is TypeVariable else subject
         if type(instance) is not Instance:
             return members.member(world, unit, subject, name, space)
@@ -130,6 +132,13 @@ def _of_react(world: World, rules: Rules, name: str, space: int) -> Value:
     """Props, state, context and refs all pass through React's own functions, so the prelude sketches them."""
     prelude = world.prelude(rules)
     return names.in_scope(world, prelude, prelude.children[-1, "React_"][0], name, space, MEMBER)
+
+
+def _of_window(world: World, family: str, name: str, space: int) -> Value:
+    """What the repository adds to the global `interface Window`."""
+    additions = world.published(family, GLOBALS, "Window")
+    values = (names.in_scope(world, window.unit, window, name, space, MEMBER) for window in additions)
+    return next(filter(None, values), None)
 
 
 def _whole(world: World, module: Module) -> Value:

@@ -78,7 +78,9 @@ def take_expected(walker: Walker) -> Term:
 
 def documented(node: Node) -> Node | str:
     """The `doc` argument of `Walker.define`."""
-    return node if node.start_point[1] < _DEEPEST_INDENT else ""
+    if node.start_point[1] >= _DEEPEST_INDENT:
+        return ""
+    return node.parent or node if node.type == "assignment_expression" else node
 
 
 def adopt_doc(walker: Walker, definition: Definition, node: Node) -> None:
