@@ -96,7 +96,8 @@ def declare_generics(walker: Walker, node: Node) -> tuple[str, ...]:
             limits.append((walker.text(predicate.child_by_field_name("left")), predicate.child_by_field_name("bounds")))
     found: dict[str, list[Term]] = {}
     # Bounds with arguments come last, as they may mention the other parameters, as a rule later ones.
-    for name, written in sorted(limits[::-1], key=lambda limit: [mark in walker.text(limit[1]) for mark in "(<"]):
+    limits.reverse()
+    for name, written in sorted(limits, key=lambda limit: [mark in walker.text(limit[1]) for mark in "(<"]):
         found.setdefault(name, []).append(walker.visit(written))
         earlier, is_parameter = lookup(walker, name, TYPE)
         if is_parameter and name != "Self":
