@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from repolake.catalog.errors import UsageError
-from repolake.catalog.home import existing_folder, index_folder, printable
+from repolake.catalog.home import existing_folder, folders, printable
 from repolake.catalog.manifest import MANIFEST
 from repolake.catalog.settings import Settings
 from repolake.pipelines.dag import load_pipeline
@@ -42,7 +42,8 @@ def scan(
     with contextlib.closing(LocalPool(dag, settings.workers)) as pool:
         # Workers load their libraries while this process loads its own, which is why those are imported below.
         if not on_ray:
-            pool.start(2 if rebuild or not os.path.exists(index_folder(root) / MANIFEST) else 1)
+            has_nothing_to_start_from = rebuild or not any(folders().indexes.glob(f"*/{MANIFEST}"))
+            pool.start(2 if has_nothing_to_start_from else 1)
         from repolake.pipelines.update.indexer import Indexer, Request
         from repolake.pipelines.update.summary import summarize
         from repolake.pipelines.update.upkeep import tidy

@@ -28,5 +28,6 @@ def watch(root: Path, settings: Settings, on_scan: Callable[[ScanReport], None])
                 on_scan(summarize(indexer, update))
 
         on_scan(summarize(indexer, indexer.update(Request(settings))))
-        with elected(indexer.reader.folder):
-            keep_current(indexer, live_settings, report)
+        while True:
+            with elected(indexer.reader.folder):
+                keep_current(indexer, live_settings, report)

@@ -28,7 +28,7 @@ class FolderEvents:
         self._root = root
         self._folders: dict[int, str] = {}
         self._watches: dict[str, int] = {}
-        self._stamps: Mapping[str, int] = {}
+        self._stamps: dict[str, int] = {}
 
     def fileno(self) -> int:
         return int(self._inotify.fileno())
@@ -47,7 +47,7 @@ class FolderEvents:
         doubtful = [path for path, stamp in folders.items() if stamp == UNSETTLED or self._stamps.get(path) != stamp]
         for folder in self._watches.keys() - folders.keys():
             self._drop(folder)
-        self._stamps = folders
+        self._stamps = dict(folders)
         return {folder for folder in doubtful if self._add(folder)}
 
     def close(self) -> None:
@@ -59,7 +59,8 @@ class FolderEvents:
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.ENOMEM):
                 raise CannotWatchError("the limit fs.inotify.max_user_watches is too low") from None
-            return False  # gone or unreadable; its parent reports when that changes
+            del self._stamps[folder]  # gone or unreadable; tried again when its parent reports a change
+            return False
         if self._watches.get(folder) == watch and self._folders.get(watch) == folder:
             return False
         if self._watches.get(folder, watch) != watch:

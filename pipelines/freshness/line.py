@@ -48,6 +48,15 @@ def listen(folder: Path) -> socket.socket:
     return listener
 
 
+def listener_id(folder: Path) -> tuple[int, int] | None:
+    """Changes when the socket is removed or replaced, as by clearing the cache."""
+    try:
+        status = os.stat(f"{folder}/{_SOCKET}")
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns
+
+
 def connect(folder: Path) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
     connection.setblocking(False)

@@ -20,7 +20,7 @@ EVERYTHING = ""
 
 
 def keep_current(indexer: Indexer, settings: LiveSettings, on_update: Callable[[Update], None]) -> None:
-    """For the elected process. Ends only by raising, when watching is not possible."""
+    """For the elected process. Returns when the index was removed, and the election with it: stand again then."""
     folder = indexer.reader.folder
     try:
         with line.listen(folder) as listener:
@@ -55,6 +55,7 @@ class _Watcher:
         self._ended: BaseException | None = None
         self._known: Known = {}
         self._polled: dict[str, int] = {}
+        self._listener_id = line.listener_id(indexer.reader.folder)
         self._root_inode = os.stat(indexer.root).st_ino
         self._alarm, self._alarm_trigger = socket.socketpair()
 
@@ -66,6 +67,8 @@ class _Watcher:
                 selector.register(source, selectors.EVENT_READ)
             while not self._ended:
                 ready = [key for key, _ in selector.select()]
+                if line.listener_id(self._indexer.reader.folder) != self._listener_id:
+                    return
                 if any(key.fileobj is listener for key in ready):
                     reader, _ = listener.accept()
                     selector.register(reader, selectors.EVENT_READ, reader)

@@ -120,8 +120,10 @@ def _stand_for_election(root: Path, settings: LiveSettings) -> None:
 
 def _watch(root: Path, settings: LiveSettings) -> None:
     # Without a watcher every reader checks for changes itself, so there is nobody to tell of a failure.
-    with contextlib.suppress(RepolakeError, OSError), elected(index_folder(root)):
-        indexer = _indexer(root, settings.get())
-        from repolake.pipelines.freshness.watcher import keep_current
+    with contextlib.suppress(RepolakeError, OSError):
+        while True:
+            with elected(index_folder(root)):
+                indexer = _indexer(root, settings.get())
+                from repolake.pipelines.freshness.watcher import keep_current
 
-        keep_current(indexer, settings, lambda _: None)
+                keep_current(indexer, settings, lambda _: None)

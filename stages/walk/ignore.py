@@ -2,23 +2,14 @@
 
 import contextlib
 import os
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from repolake.catalog.errors import RepolakeError
-from repolake.catalog.home import printable
+from repolake.stages.walk.git import git_folder, run_git, shared_folder
 from repolake.stages.walk.stamps import parent_of
-
-_TIMEOUT_S = 120
-
-
-def git_folder(top: Path) -> Path | None:
-    """The git folder of a working tree, or None if `top/.git` does not lead to one."""
-    folder = _follow(top / ".git", "gitdir:") or top / ".git"
-    return folder if os.path.isfile(folder / "HEAD") else None
 
 
 class IgnoreRules:
@@ -27,7 +18,7 @@ class IgnoreRules:
     def __init__(self, root: Path, top: Path, git: Path | None, outer: "IgnoreRules | None" = None) -> None:
         self._top = top
         self._git = git
-        self._shared = git and (_follow(git / "commondir") or git)
+        self._shared = git and shared_folder(git)
         self._outer = outer
         # The walk's paths start at the root and git's at the top. One of the two lies within the other.
         self._above = _prefix(top, root)
@@ -87,12 +78,12 @@ class IgnoreRules:
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:
         if self._git:
-            return _git(self._git, self._top, arguments, stdin)
+            return run_git(self._git, self._top, arguments, stdin)
         with tempfile.TemporaryDirectory() as empty:
             Path(empty, "HEAD").write_text("ref: refs/heads/main\n")
             Path(empty, "objects").mkdir()
             Path(empty, "refs").mkdir()
-            return _git(Path(empty), self._top, ("-c", f"core.excludesFile={os.devnull}", *arguments), stdin)
+            return run_git(Path(empty), self._top, ("-c", f"core.excludesFile={os.devnull}", *arguments), stdin)
 
 
 def enclosing_rules(root: Path) -> IgnoreRules | None:
@@ -102,38 +93,6 @@ def enclosing_rules(root: Path) -> IgnoreRules | None:
             # The rules handed on have read nothing yet, so that their sources can be stamped first.
             return None if IgnoreRules(root, top, git).ignored([""]) else IgnoreRules(root, top, git)
     return None
-
-
-def _git(git: Path, top: Path, arguments: Sequence[str], stdin: bytes) -> bytes:
-    # A hook's GIT_DIR or GIT_INDEX_FILE would point at another tree.
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith("GIT_CONFIG_")}
-    # A repository's own config could start commands through a file monitor, or through a partial clone's fetch.
-    guarded = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_FLUSH": "0"}
-    command = ["git", f"--git-dir={git}", f"--work-tree={top}", "-c", "core.fsmonitor=", *arguments]
-    try:
-        done = subprocess.run(
-            command, cwd=top, env=inherited | guarded, input=stdin, capture_output=True, timeout=_TIMEOUT_S
-        )
-    except subprocess.TimeoutExpired:
-        raise RepolakeError(f"git did not list {printable(top)} within {_TIMEOUT_S} s") from None
-    except OSError as error:
-        raise RepolakeError(f"cannot run git in {printable(top)} to learn what is ignored: {error.strerror}") from None
-    if done.returncode not in (0, 1):  # 1 is "nothing found"
-        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise RepolakeError(f"git cannot read {printable(top)}: {said}")
-    return done.stdout
-
-
-def _follow(pointer: Path, label: str = "") -> Path | None:
-    """Where one of git's one-line pointer files leads."""
-    if not os.path.isfile(pointer):
-        return None
-    try:
-        with open(pointer, "rb") as file:
-            target = os.fsdecode(file.readline(4096)).removeprefix(label).strip()
-        return Path(os.path.realpath(pointer.parent / target))
-    except (OSError, ValueError):
-        return None
 
 
 def _prefix(outer: Path, inner: Path) -> str:

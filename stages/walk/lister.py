@@ -10,7 +10,8 @@ from typing import NamedTuple
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.home import folders, printable
 from repolake.catalog.settings import Settings
-from repolake.stages.walk.ignore import IgnoreRules, enclosing_rules, git_folder
+from repolake.stages.walk.git import git_folder
+from repolake.stages.walk.ignore import IgnoreRules, enclosing_rules
 from repolake.stages.walk.reasons import BY_FOLDER_MARKER, BY_FOLDER_NAME, FileFilter
 from repolake.stages.walk.stamps import ABSENT, FOLDER_KINDS, Known, parent_of, settled_stamp
 

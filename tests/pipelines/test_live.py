@@ -265,6 +265,7 @@ def test_a_server_outlives_a_cleared_cache_broken_settings_and_a_replaced_root(m
     index = watched(serve(repo.root))
     cache.clear(None)
     assert names(settled(index)) == {"first"}
+    watched(index)
     repo.write({"repolake.toml": "exclude = ["})
     snapshot, notice = eventually(lambda: (answer := index.current())[1].state == "stale" and answer)
     assert (names(snapshot), "repolake.toml" in notice.message) == ({"first"}, True)
