@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from repolake.catalog.snapshot import Snapshot
 from repolake.serving.answer import AmbiguousSymbol, UnknownSymbol
-from repolake.serving.lookup.names import similar_names
+from repolake.serving.lookup.names import MINOR_KINDS, similar_names
 from repolake.serving.lookup.paths import file_at, find_file
 from repolake.serving.lookup.prototypes import join_prototypes
 from repolake.serving.lookup.symbols import Symbol, innermost, symbols_in, symbols_named
@@ -32,7 +32,7 @@ def find_symbol(snapshot: Snapshot, address: str) -> list[Symbol]:
     if len(groups) <= _MOST_JOINED:
         groups = {each[0].address: each for group in groups.values() for each in join_prototypes(snapshot, group)}
     if len(groups) > 1:
-        firsts = sorted((group[0] for group in groups.values()), key=lambda symbol: is_test(symbol.path))
+        firsts = sorted((group[0] for group in groups.values()), key=_prominence)
         raise AmbiguousSymbol(address, [{"symbol": first.address, **first.item()} for first in firsts])
     return next(iter(groups.values()))
 
@@ -40,6 +40,11 @@ def find_symbol(snapshot: Snapshot, address: str) -> list[Symbol]:
 def dotted(name: str) -> str:
     """`Class::method`, `Class#method` and `method()` in the form of a qualified name."""
     return _MEMBER_MARK.sub(".", name).removesuffix("()")
+
+
+def _prominence(symbol: Symbol) -> tuple[bool, bool, int]:
+    """Tests, fields and nested symbols are the least likely to be meant."""
+    return is_test(symbol.path), symbol.kind in MINOR_KINDS, symbol.qualified_name.count(".")
 
 
 def _matches(snapshot: Snapshot, address: str) -> list[Symbol]:

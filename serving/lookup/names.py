@@ -18,7 +18,7 @@ _SAME_CASE, _EXACT, _PREFIX, _WORD, _INSIDE, _NO_MATCH = range(6)
 # Larger temporary arrays come fresh from the kernel each time, and their page faults cost more than the scan.
 _STRIDE = 100_000
 
-_MINOR_KINDS = ("field", "variable", "constant", "test")
+MINOR_KINDS = ("field", "variable", "constant", "test")
 _IS_UPPER = np.array([bytes([byte]).isupper() for byte in range(256)])
 _IS_LETTER = np.array([bytes([byte]).isalpha() or byte > 127 for byte in range(256)])
 
@@ -84,7 +84,7 @@ class _Names:
 def _names_of(segment: Segment) -> _Names:
     encoded = segment.column("name").dictionary_encode()
     lowered = _Buffer.of(pc.utf8_lower(encoded.dictionary))
-    is_minor = pc.is_in(segment.column("kind"), value_set=pa.array(_MINOR_KINDS))
+    is_minor = pc.is_in(segment.column("kind"), value_set=pa.array(MINOR_KINDS))
     return _Names(
         distinct=encoded.dictionary,
         written=_Buffer.of(encoded.dictionary),

@@ -19,7 +19,7 @@ from repolake.serving.sql.engine import query_slice
 
 _COLUMNS = ("path", "line", "col", "name", "kind", "receiver", "source_id", "target_id", "confidence")
 
-# A row for each tier, best first: its size, and its first rows in order of place.
+# A row for each tier: its size, and its first rows in order of place. Sorted, these few rows have the best tier first.
 _TIERS = """
     SELECT confidence = 'unresolved' AS is_unresolved,
            is_indirect,
@@ -29,7 +29,6 @@ _TIERS = """
     FROM slice
     WHERE is_admitted AND (kind = 'call' OR NOT $calls_only)
     GROUP BY ALL
-    ORDER BY is_unresolved, is_indirect, is_likely
 """
 _DEEPEST_MIN_BY = 999_999
 
@@ -66,13 +65,13 @@ def find_sites(
     tiers = query_slice(_TIERS, _marked(refs, routes), depth=depth, calls_only=calls_only) if depth else []
     counts: Counter[str] = Counter()
     positions: list[int] = []
-    for is_unresolved, is_indirect, is_likely, size, first in tiers:
+    for is_unresolved, is_indirect, is_likely, size, first in sorted(tiers):
         tier = "unresolved" if is_unresolved else "indirect" if is_indirect else "likely" if is_likely else "exact"
         counts[tier] += size
         if include_unresolved or not is_unresolved:
             positions += first
     total = counts.total() - (0 if include_unresolved else counts["unresolved"])
-    page = refs.take(np.array(positions[offset : offset + limit], np.int64))
+    page = refs.take(pa.array(positions[offset : offset + limit], pa.int64()))
     return Sites(_items(snapshot, page, by_target), total, counts)
 
 
@@ -85,10 +84,10 @@ def unresolved_rows(segment: Segment, names: Collection[str]) -> Rows:
     """The rows of a segment of `refs` that bear one of `names` and could not be resolved."""
     rows: Rows = segment.rows_where("name_key", list({name_key(name) for name in names}))
     codes, unresolved = _confidence_codes(segment)
-    rows = rows[codes[rows] == unresolved]
+    rows = rows.compress(codes[rows] == unresolved)
     if not len(rows):
         return rows
-    is_namesake = pc.is_in(segment.column("name").take(rows), value_set=pa.array(names, pa.string()))
+    is_namesake = pc.is_in(segment.take(rows, ["name"])["name"], value_set=pa.array(names, pa.string()))
     return rows.compress(is_namesake.to_numpy(zero_copy_only=False))
 
 
@@ -101,18 +100,25 @@ def _confidence_codes(segment: Segment) -> tuple[Rows, int]:
 
 def _marked(refs: pa.Table, routes: Sequence[Route]) -> pa.Table:
     """What the statement needs of each reference, with what its route says about it."""
-    is_admitted = np.ones(refs.num_rows, np.bool_)
-    is_indirect = is_doubtful = ~is_admitted
+    no, yes = pa.repeat(False, refs.num_rows), pa.repeat(True, refs.num_rows)
+    marks = {"is_admitted": yes, "is_indirect": no, "is_doubtful": no}
     if special := {route.target.id: route for route in routes if route != Route(route.target)}:
-        targets = refs["target_id"].fill_null(0).to_numpy()
-        is_indirect = np.isin(targets, [key for key, route in special.items() if route.indirect])
-        is_doubtful = np.isin(targets, [key for key, route in special.items() if route.confidence != "exact"])
-        checked = np.isin(targets, list(special)).nonzero()[0]
-        sites = zip(*refs.select(["target_id", "kind", "receiver"]).take(checked).to_pydict().values(), strict=True)
-        is_admitted[checked] = [special[target].admits(kind, receiver) for target, kind, receiver in sites]
+
+        def leads_to(targets: list[int]) -> pa.ChunkedArray:
+            return pc.is_in(refs["target_id"], value_set=pa.array(targets, pa.int64()))
+
+        is_special = leads_to(list(special)).combine_chunks()
+        sites = zip(
+            *refs.select(["target_id", "kind", "receiver"]).filter(is_special).to_pydict().values(), strict=True
+        )
+        verdicts = pa.array([special[target].admits(kind, receiver) for target, kind, receiver in sites], pa.bool_())
+        marks = {
+            "is_admitted": pc.replace_with_mask(yes, is_special, verdicts),
+            "is_indirect": leads_to([key for key, route in special.items() if route.indirect]),
+            "is_doubtful": leads_to([key for key, route in special.items() if route.confidence != "exact"]),
+        }
     own = {name: refs[name] for name in ("path", "line", "col", "kind", "confidence")}
-    marks = {"is_admitted": is_admitted, "is_indirect": is_indirect, "is_doubtful": is_doubtful}
-    return pa.table({"position": np.arange(refs.num_rows), **own, **marks})
+    return pa.table({"position": pa.arange(0, refs.num_rows), **own, **marks})
 
 
 def _items(snapshot: Snapshot, page: pa.Table, routes: dict[int, Route]) -> list[Item]:

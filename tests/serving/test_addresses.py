@@ -25,7 +25,7 @@ def test_an_address_names_one_symbol(shop, address, line):
 def test_several_matches_give_candidates_that_each_name_one(shop):
     found = shop.json("find_callers", symbol="save")
     assert "items" not in found
-    assert [each["line"] for each in found["candidates"]] == [8, 13, 22]
+    assert [each["line"] for each in found["candidates"]] == [22, 8, 13]
     for candidate in found["candidates"]:
         assert shop.json("expand", symbol=candidate["symbol"])["line"] == candidate["line"]
         assert candidate["symbol"] in shop.text("find_callers", symbol="save")
