@@ -194,7 +194,7 @@ def field_initializer(walker: Walker, node: Node) -> None:
     name, *rest = walker.operands(node) or [node]
     if name.type == "field_identifier":
         text, terms = walker.text(name), walker.terms
-        is_field = text[:1].islower() or text[:1] == "_"
+        is_field = not text[:1].isupper() or text.isupper()
         term = terms.first(
             terms.member(walker.scope.this, text, VARIABLE), terms.name(text, walker.scope.context, TYPE)
         )

@@ -77,8 +77,8 @@ def _function(walker: Walker, node: Node, name: Node, layers: Layers) -> None:
     definition.name = CONSTRUCTOR if kind == "constructor" else facts.CALL_OPERATOR if text == "operator()" else text
     definition.type_variables = type_variables(walker, node) if owner is None or not _is_templated(owner) else ()
     settle(walker, definition, static=is_static(walker, node, name), linked=True)
-    if owner is not None and owner.kind == "extension":
-        definition.flags &= ~facts.EXPORTED
+    if owner is not None and owner.kind == "extension" and not walker.notes["internal"]:
+        definition.flags |= facts.EXPORTED  # only the class knows whether it is private
     with walker.inside(definition) as scope:
         if flags and name.type in ("identifier", "field_identifier"):
             walker.site(name, USE_SITE, walker.terms.special(BODY, definition.term(walker.terms)))

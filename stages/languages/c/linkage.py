@@ -5,17 +5,16 @@ from collections.abc import Sequence
 
 from repolake.stages.languages.c import includes
 from repolake.stages.languages.c.library import STANDARD_NAMES
-from repolake.stages.languages.c.vocabulary import CONST, FORWARD, MACRO, PERHAPS, TAG
+from repolake.stages.languages.c.vocabulary import FORWARD, MACRO, PERHAPS, TAG
 from repolake.stages.languages.detect import is_test
-from repolake.stages.parse.facts import DECLARATION, FUNCTION_KINDS, STATIC, TYPE_KINDS, Definition
-from repolake.stages.parse.keys import EXTENSIONS
+from repolake.stages.parse.facts import DECLARATION, STATIC, TYPE_KINDS, Definition
 from repolake.stages.parse.terms import TYPE
-from repolake.stages.resolve import ancestry, names, overloads
-from repolake.stages.resolve.unit import Unit, parent_of
+from repolake.stages.resolve import names
+from repolake.stages.resolve.unit import Unit
 from repolake.stages.resolve.values import Found, Value, likely
 from repolake.stages.resolve.world import World
 
-_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".c++")
+SOURCES = (".c", ".cc", ".cpp", ".cxx", ".c++")
 _LINKED = frozenset({"function", "variable", "constant"})
 _VALUES = _LINKED | {"macro", "alias"}
 # For each space of names, the kinds that it can mean, the better first.
@@ -34,8 +33,7 @@ def find(world: World, unit: Unit, home: str, name: str, space: int) -> Value:
     """What `name` in the namespace `home` means to `unit`."""
     overloaded = unit.rules.overloads
     ranks = _CPP_TYPES if space == TYPE and overloaded else _KINDS.get(space, _ANY_KINDS)
-    world.children(unit, None, name)  # the lookup that `by_name` would not record
-    own = _best([d for d in unit.by_name.get(name, ()) if d.home == home], ranks[:2] if space == TYPE else ranks[:1])
+    own = _best([d for d in in_file(world, unit, name) if d.home == home], ranks[:2] if space == TYPE else ranks[:1])
     if own and not (overloaded and own[0].kind == "function") and (space != TYPE or own[0].kind in ranks[0]):
         return _meaning(world, own, space)
     files = world.remember(_published, world, unit.family, home, name, ranks)
@@ -60,6 +58,12 @@ def find(world: World, unit: Unit, home: str, name: str, space: int) -> Value:
     return likely(_meaning(world, _best(files[nearest], ranks), space))
 
 
+def in_file(world: World, unit: Unit, name: str) -> Sequence[Definition]:
+    """A file's definitions of `name` at any depth, since enumerators and C's nested structs belong to the top."""
+    world.children(unit, None, name)  # records the lookup, which is by name alone
+    return unit.by_name.get(name, ())
+
+
 def _declared_type(world: World, unit: Unit, home: str, name: str, files: ByFile) -> Value:
     """A type that is only declared here is the one of that name, in whichever file it is completed."""
     types = [d for definitions in files.values() for d in definitions if d.kind in TYPE_KINDS]
@@ -67,9 +71,8 @@ def _declared_type(world: World, unit: Unit, home: str, name: str, files: ByFile
         return None
     headers = map(world.unit, sorted(includes.direct(world, unit))) if unit.rules.overloads else ()
     for holder in filter(None, (unit, *headers)):
-        world.children(holder, None, name)
-        if any(d.kind == FORWARD and holder.terms[d.type][1] == home for d in holder.by_name.get(name, ())):
-            nearest = Found((max(types, key=lambda d: _nearness(d.unit.path, unit)),))
+        if any(d.kind == FORWARD and holder.terms[d.type][1] == home for d in in_file(world, holder, name)):
+            nearest = Found((max(types, key=lambda d: nearness(d.unit.path, unit)),))
             return nearest if len(types) == 1 else likely(nearest)
     return None
 
@@ -95,7 +98,7 @@ def _reachable(
     """The files that could give a name to one that is not seen to include them: headers, else what is linked."""
     files = world.remember(_published, world, family, home, name, ranks) or {}
     paths = [path for path in files if from_test or not is_test(path)]
-    headers = [path for path in paths if not path.endswith(_SOURCES)]
+    headers = [path for path in paths if not path.endswith(SOURCES)]
     return headers or [p for p in paths if any(d.kind in _LINKED and not d.flags & STATIC for d in files[p])]
 
 
@@ -113,70 +116,6 @@ def _meaning(world: World, definitions: list[Definition], space: int) -> Value:
     return likely(value) if space == PERHAPS else value
 
 
-def defined(world: World, unit: Unit, declared: Definition) -> Value:
-    """Where a reference from `unit` leads: to the definition, if the repository has one, and else to `declared`."""
-    if declared.kind == "macro" or declared.kind in TYPE_KINDS:
-        return Found((declared,))
-    bodies = world.remember(_bodies, world, declared) or [declared]
-    if len(bodies) > 1:
-        bodies = (
-            [body for body in bodies if body.unit is unit]
-            or [body for body in bodies if body.unit is declared.unit]
-            or [body for body in bodies if not is_test(body.unit.path)]
-            or bodies
-        )
-    if len(bodies) == 1:
-        return Found((bodies[0],))
-    return likely(Found((max(bodies, key=lambda body: _nearness(body.unit.path, unit, declared.unit)),)))
-
-
-def _nearness(path: str, *units: Unit) -> tuple[int, ...]:
+def nearness(path: str, *units: Unit) -> tuple[int, ...]:
     same_stem = posixpath.splitext(path)[0] == posixpath.splitext(units[-1].path)[0]
     return same_stem, *[names.closeness(path, unit.path) for unit in units]
-
-
-def _bodies(world: World, declared: Definition) -> list[Definition]:
-    """The definitions that the compiler or the linker could take for a declaration."""
-    unit: Unit = declared.unit
-    if declared.home is None:
-        namesakes = _members(world, declared)
-    else:
-        world.children(unit, None, declared.name)
-        namesakes = [d for d in unit.by_name[declared.name] if d.home == declared.home]
-        if all(d.flags & DECLARATION for d in _matching(world, declared, namesakes)):
-            namesakes = _linked(world, declared, declared.home)
-    return [d for d in _matching(world, declared, namesakes) if not d.flags & DECLARATION]
-
-
-def _linked(world: World, declared: Definition, home: str) -> list[Definition]:
-    family, name = declared.unit.family, declared.name
-    if declared.flags & STATIC:
-        return [d for d in world.published(family, home, name) if not d.unit.path.endswith(_SOURCES)]
-    # `void space::f() {}` is read as a method of `space`, since the text alone cannot tell.
-    blocks = world.published(family, EXTENSIONS, home.rpartition(".")[2]) if home else []
-    qualified = [d for b in blocks if ancestry.extended(world, b) is None for d in world.children(b.unit, b, name)]
-    return [d for d in world.published(family, home, name) if not d.flags & STATIC] + qualified
-
-
-def _members(world: World, declared: Definition) -> list[Definition]:
-    parent = parent_of(declared)
-    owner = parent and ancestry.extended(world, world.touch(parent))
-    if parent is None or owner is None or not declared.flags & DECLARATION:
-        return list(world.children(declared.unit, parent, declared.name))
-    return [d for part in ancestry.parts(world, owner) for d in world.children(part.unit, part, declared.name)]
-
-
-def _matching(world: World, declared: Definition, namesakes: list[Definition]) -> list[Definition]:
-    if declared.kind not in FUNCTION_KINDS:
-        kinds = {declared.kind} if declared.kind == "type" else {"variable", "constant", "field"}
-        return [d for d in namesakes if d.kind in kinds]
-    functions = [d for d in namesakes if d.kind in FUNCTION_KINDS and d.kind != "macro"]
-    if not declared.unit.rules.overloads:
-        return functions
-    wanted = overloads.erased(world, declared)
-    return [
-        d
-        for d in functions
-        if not d.unit.rules.overloads
-        or ((d.flags ^ declared.flags) & CONST == 0 and overloads.erased(world, d) == wanted)
-    ]

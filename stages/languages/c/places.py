@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tree_sitter import Node
 
 from repolake.stages.languages.c.names import TEMPLATES, bare, is_cpp, named, step_into, steps, syntax
-from repolake.stages.languages.c.vocabulary import GLOBAL, NAMESPACE
+from repolake.stages.languages.c.vocabulary import GLOBAL, NAMESPACE, USING
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import EXPORTED, IMPORT_SITE, STAR, STATIC, USE_SITE, Definition
 from repolake.stages.parse.terms import TYPE, UNKNOWN, Term
@@ -150,5 +150,7 @@ def using_declaration(walker: Walker, node: Node) -> None:
     term, name = named(walker, parts[-1], IMPORT_SITE), walker.text(steps(parts[-1])[-1])
     if is_local(walker):
         walker.bind_symbol(name, term or UNKNOWN)
-    elif not in_type(walker):
+    elif in_type(walker):
+        walker.hidden(name, USING, 0)
+    else:
         settle(walker, walker.alias(name, term, 0))

@@ -4,14 +4,14 @@ import posixpath
 from pathlib import Path
 from typing import ClassVar
 
-from repolake.stages.languages.c import includes, linkage, operators, vocabulary
+from repolake.stages.languages.c import bodies, includes, linkage, operators, vocabulary
 from repolake.stages.languages.c.library import STANDARD_NAMES
 from repolake.stages.languages.c.types import TEXT
-from repolake.stages.languages.c.vocabulary import CONST, GLOBAL, PERHAPS, STD
+from repolake.stages.languages.c.vocabulary import CONST, GLOBAL, PERHAPS, STD, USING
 from repolake.stages.parse.facts import CONSTRUCTOR, DECLARATION, FUNCTION_KINDS, Definition
 from repolake.stages.parse.keys import METHODS
 from repolake.stages.parse.terms import TYPE, Row
-from repolake.stages.resolve import calls, overloads
+from repolake.stages.resolve import ancestry, calls, overloads
 from repolake.stages.resolve.evaluation import value_of
 from repolake.stages.resolve.rules import Rules
 from repolake.stages.resolve.unit import Unit, parent_of
@@ -44,11 +44,11 @@ class CRules(Rules):
         if name != vocabulary.BODY:
             return self.unbound(world, unit, name, space)
         prototype = unit.definitions[unit.terms[subject][4]]
-        body = linkage.defined(world, unit, world.touch(prototype))
+        body = bodies.defined(world, unit, world.touch(prototype))
         return Namespace(GLOBAL) if body == Found((prototype,)) else body  # a namespace is no site
 
     def target(self, world: World, unit: Unit, found: Found, chosen: Definition) -> Value:
-        return OUTSIDE if chosen.unit.is_prelude else linkage.defined(world, unit, chosen)
+        return OUTSIDE if chosen.unit.is_prelude else bodies.defined(world, unit, chosen)
 
 
 class CppRules(CRules):
@@ -94,6 +94,8 @@ class CppRules(CRules):
 
     def target(self, world: World, unit: Unit, found: Found, chosen: Definition) -> Value:
         """Types do not record `const` or `&&`, so overloads that differ only so cannot be told apart."""
+        if hiding := _hiding(world, found, chosen):
+            return likely(super().target(world, unit, found, hiding))
         value = super().target(world, unit, found, chosen)
         if len(found.definitions) == 1 or chosen.kind not in FUNCTION_KINDS:
             return value
@@ -118,6 +120,17 @@ class CppRules(CRules):
         constructors = world.children(parameter.type.unit, parameter.type, CONSTRUCTOR)
         taken = [calls.parameters(world, c)[0] for c in constructors if c.parameters and overloads.takes(c, 1)]
         return any(getattr(plain(value), "type", None) is not parameter.type for value in taken)
+
+
+def _hiding(world: World, found: Found, chosen: Definition) -> Definition | None:
+    """A method of a nearer class, which hides all overloads in its bases unless the class says `using`."""
+    first = found.definitions[0]
+    nearest, owner = parent_of(first), parent_of(chosen)
+    if first.kind != "method" or nearest is None or owner is None:
+        return None
+    if ancestry.extended(world, world.touch(nearest)) is ancestry.extended(world, world.touch(owner)):
+        return None
+    return None if any(d.kind == USING for d in world.children(first.unit, nearest, first.name)) else first
 
 
 def _namespace(world: World, unit: Unit, around: str, dotted: str) -> Value:
