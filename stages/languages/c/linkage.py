@@ -46,7 +46,10 @@ def find(world: World, unit: Unit, home: str, name: str, space: int) -> Value:
         paths = files.keys() & includes.seen(world, unit)
     visible = [d for path in sorted(paths - {unit.path}) for d in files[path]] + files.get(unit.path, [])
     if visible:
-        return _meaning(world, _best(visible, ranks), space)
+        # A stand-in for the library that arrives through other headers is usually for one platform only.
+        is_shim = name in STANDARD_NAMES and not home and paths.isdisjoint(includes.direct(world, unit))
+        value = _meaning(world, _best(visible, ranks), space)
+        return likely(value) if is_shim else value
     if space in (TAG, TYPE) and (declared := _declared_type(world, unit, home, name, files)):
         return declared
     if name in STANDARD_NAMES and not home:
@@ -67,14 +70,15 @@ def in_file(world: World, unit: Unit, name: str) -> Sequence[Definition]:
 def _declared_type(world: World, unit: Unit, home: str, name: str, files: ByFile) -> Value:
     """A type that is only declared here is the one of that name, in whichever file it is completed."""
     types = [d for definitions in files.values() for d in definitions if d.kind in TYPE_KINDS]
-    if not types:
+    declared = any(d.home == FORWARD + home for d in in_file(world, unit, name))
+    if types and not declared and unit.rules.overloads:
+        declaring = {d.unit.path for d in world.published(unit.family, FORWARD + home, name)}
+        declared = not declaring.isdisjoint(includes.seen(world, unit))
+    if not types or not declared:
         return None
-    headers = map(world.unit, sorted(includes.direct(world, unit))) if unit.rules.overloads else ()
-    for holder in filter(None, (unit, *headers)):
-        if any(d.kind == FORWARD and holder.terms[d.type][1] == home for d in in_file(world, holder, name)):
-            nearest = Found((max(types, key=lambda d: nearness(d.unit.path, unit)),))
-            return nearest if len(types) == 1 else likely(nearest)
-    return None
+    types = [d for d in types if not d.unit.path.endswith(SOURCES)] or types
+    nearest = Found((max(types, key=lambda d: nearness(d.unit.path, unit)),))
+    return nearest if len(types) == 1 else likely(nearest)
 
 
 def _best(definitions: list[Definition], ranks: Sequence[frozenset[str]]) -> list[Definition]:

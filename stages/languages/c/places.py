@@ -90,7 +90,7 @@ def enter_qualifier(walker: Walker, scopes: list[Node | None]) -> None:
         block = walker.notes["blocks"].get(key := (walker.scope.owner, term, may_be_class))
         if block is None:
             # The text cannot tell a namespace from a class, so the names of either are brought into sight.
-            block = _namespace_block(walker, walker.hidden(name, "module", 0), term)
+            block = _namespace_block(walker, walker.hidden("", "module", 0), term)
             if may_be_class:
                 with walker.inside(block):
                     block = walker.extension(name, term)

@@ -55,7 +55,7 @@ def record(walker: Walker, node: Node, declaration: Node | None = None, called: 
 def _declare(walker: Walker, name: Node | None) -> None:
     """Note that a type is declared here and defined elsewhere."""
     if name is not None and not in_type(walker) and not is_local(walker):
-        walker.hidden(text := walker.text(name), FORWARD, 0, walker.terms.namespace(walker.notes["namespace"]))
+        walker.hidden(text := walker.text(name), FORWARD, 0).home = FORWARD + walker.notes["namespace"]
         walker.notes["undefined"].add(text)
 
 
