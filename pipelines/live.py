@@ -60,10 +60,10 @@ class LiveIndex:
 
     def current(self) -> tuple[Snapshot | None, Notice | None]:
         """Raises only if there is no snapshot and none can be built."""
-        asked = time.monotonic()
+        asked, is_first = time.monotonic(), self._latest() is None
         try:
             with self._lock:
-                is_current = self._catch_up(lambda: self._worth_waiting(asked))
+                is_current = self._catch_up(lambda: self._worth_waiting(asked, is_first))
         except RepolakeError as error:
             if (snapshot := self._latest()) is None:
                 raise
@@ -128,9 +128,10 @@ class LiveIndex:
             self._written_with = snapshot.manifest.recipe.code
         return True
 
-    def _worth_waiting(self, asked: float) -> bool:
+    def _worth_waiting(self, asked: float, is_first: bool) -> bool:
+        """A query that has waited for the first snapshot also waits for the word that it is current."""
         waited = time.monotonic() - asked
-        if self._latest() is None:
+        if is_first or self._latest() is None:
             return waited < self._settings.get().build_wait_s
         return waited < _RESCAN_WAIT_S and large_scan(self._folder) is None
 

@@ -144,6 +144,12 @@ def test_the_watcher_follows_any_history(make_repo, serve, fresh_tables):
         assert tables(settled(index)) == fresh_tables(index.root), done
 
 
+@pytest.mark.parametrize("mode", ["poll", "watch"])
+def test_the_first_query_waits_for_the_build_and_carries_no_notice(make_repo, serve, mode):
+    snapshot, notice = serve(make_repo(FILES).root, mode, build_wait_s=60).current()
+    assert (names(snapshot), notice) == ({"first"}, None)
+
+
 def test_a_frozen_index_builds_once_and_then_ignores_changes(make_repo, serve):
     repo = make_repo(FILES)
     index = serve(repo.root, "frozen")
