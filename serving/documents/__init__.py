@@ -1,0 +1,1 @@
+"""The docs group: finding and reading documents."""
