@@ -1,0 +1,1 @@
+"""Fetch pages of one site, within limits, from public addresses only."""
