@@ -29,7 +29,8 @@ class Repository:
     def __init__(self, root: str | PathLike[str] | None = None, *, refresh: bool = True, **settings: Any) -> None:
         self.root = find_root() if root is None else existing_folder(fspath(root))
         loaded = load_settings(self.root, settings)
-        self._session = Session(self.root, loaded, LiveIndex(self.root, loaded, "check" if refresh else "frozen"))
+        live = LiveIndex(self.root, loaded, "check" if refresh else "frozen")
+        self._session = Session(self.root, loaded, live, client="python")
 
     def __getattr__(self, name: str) -> Callable[..., pa.Table]:
         if name not in operations():

@@ -23,25 +23,42 @@ Effect = Literal["reads", "writes", "deletes"]
 
 @dataclass(frozen=True)
 class Group:
-    """Operations that share a CLI command and an MCP tool. `modules` declare them, relative to `repolake.serving`."""
+    """Operations that share a CLI command. `modules` declare them, relative to `repolake.serving`.
+
+    Over MCP, those that are not starred are actions of `tool`, or of its twin for writing.
+    """
 
     summary: str
+    tool: str
     modules: tuple[str, ...]
 
 
 TOP_LEVEL = ""
 
 GROUPS = {
-    TOP_LEVEL: Group("The repository and its index", ("operations.status", "operations.sql")),
+    TOP_LEVEL: Group(
+        "The repository and its index",
+        "repo",
+        ("operations.status", "operations.sql"),
+    ),
     "query": Group(
         "Look up symbols, references, imports and text",
+        "query",
         ("operations.symbols", "operations.references", "operations.imports", "operations.files"),
     ),
     "graph": Group(
         "Follow calls, imports and changes through the repository",
+        "graph",
         tuple(f"graph.operations.{name}" for name in ("calls", "impact", "structure", "patterns", "export")),
     ),
-    "cache": Group("The indexes kept on this machine", ("operations.cache",)),
+    "git": Group("History, blame and diffs", "git", ()),
+    "docs": Group("Documents, scans and crawled pages", "query", ()),
+    "web": Group("Fetch and index web pages", "web", ()),
+    "memory": Group("What agents and people have learnt", "memory", ()),
+    "topic": Group("Workspaces for tasks", "memory", ()),
+    "governance": Group("Memories proposed from history", "memory", ()),
+    "comms": Group("Rooms where agents talk, across repositories", "comms", ()),
+    "cache": Group("The indexes kept on this machine", "repo", ("operations.cache",)),
 }
 
 
@@ -54,6 +71,7 @@ class Operation:
     command: str
     starred: bool
     effect: Effect
+    open_world: bool
     positional: str | None
 
     @property
@@ -94,17 +112,19 @@ def operation(
     command: str | None = None,
     starred: bool = False,
     effect: Effect = "reads",
+    open_world: bool = False,
     positional: str | None = None,
 ) -> Callable[[Function], Function]:
     """Declare an operation.
 
     `command` is its CLI word, by default its name with hyphens. A `starred` one is an MCP tool of its own.
+    An `open_world` one reaches the network.
     `positional` names an optional argument that the CLI also takes without its flag.
     """
 
     def declare(function: Function) -> Function:
         word = command or function.__name__.replace("_", "-")
-        _declared.append(Operation(function, group, word, starred, effect, positional))
+        _declared.append(Operation(function, group, word, starred, effect, open_world, positional))
         return function
 
     return declare

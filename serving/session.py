@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from repolake.catalog.errors import RepolakeError, UsageError
+from repolake.pipelines.reports import Notice
+from repolake.serving.agent import Agent, identify
 from repolake.serving.answer import AmbiguousSymbol, Answer, UnknownSymbol
 from repolake.serving.registry import Operation
 from repolake.serving.render import Spell, as_keyword, render_json, render_text
@@ -17,19 +20,23 @@ if TYPE_CHECKING:
     from repolake.catalog.settings import Settings
     from repolake.catalog.snapshot import Snapshot
     from repolake.pipelines.live import LiveIndex
-    from repolake.pipelines.reports import Notice
 
 _CANDIDATES_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Session:
-    """`limited` is set where the caller is an agent: SQL then runs under the limits in the settings."""
+    """`limited` is set in a server, whose caller is an agent: SQL then runs under the limits in the settings."""
 
     root: Path
     settings: Settings
     live: LiveIndex
     limited: bool = False
+    client: str = "cli"
+
+    @cached_property
+    def agent(self) -> Agent:
+        return identify(self.root, self.client, is_live=self.limited)
 
 
 class NotReady(RepolakeError):
@@ -37,16 +44,25 @@ class NotReady(RepolakeError):
 
 
 class Call:
-    """What an operation is given. It sees one snapshot throughout, and asks for none unless it reads it."""
+    """What an operation is given. It sees one snapshot throughout, and asks for none unless it reads it.
 
-    def __init__(self, session: Session) -> None:
+    `cancelled` is set once nobody waits for the answer: an operation that blocks must then return.
+    """
+
+    def __init__(self, session: Session, cancelled: threading.Event | None = None) -> None:
         self.session = session
+        self.cancelled = cancelled or threading.Event()
         self.notice: Notice | None = None
 
     @cached_property
     def _current(self) -> Snapshot | None:
-        snapshot, self.notice = self.session.live.current()
+        snapshot, notice = self.session.live.current()
+        self.notice = notice or self.notice
         return snapshot
+
+    def pending(self, message: str) -> None:
+        """Say that the answer lacks a part of the index that is still to come. A graver notice stands."""
+        self.notice = self.notice or Notice("pending", message, retry=False)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -71,11 +87,13 @@ class Reply:
         return render_text(self.answer, self.notice, self.max_tokens, spell)
 
 
-def ask(session: Session, operation: Operation, given: Mapping[str, Any]) -> Reply:
+def ask(
+    session: Session, operation: Operation, given: Mapping[str, Any], cancelled: threading.Event | None = None
+) -> Reply:
     """Run an operation. Only a `UsageError` is raised: other failures are replies, since they too need the notice."""
     arguments = operation.check(given)
     is_json, max_tokens = arguments.pop("format", "text") == "json", arguments.pop("max_tokens", None)
-    call, failed = Call(session), False
+    call, failed = Call(session, cancelled), False
     try:
         answer = operation.function(call, **arguments)
     except NotReady:

@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -63,13 +64,22 @@ async def _serve(session: Session, tools: Mapping[str, Tool]) -> None:
     async def on_list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool.definition()) for tool in tools.values()])
 
-    async def on_call_tool(_: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
+    @cache
+    def session_of(client: str) -> Session:
+        return replace(session, client=client)
+
+    async def on_call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         start_index()
-        result = loop.run_in_executor(threads, _call, session, tools, params.name, params.arguments or {})
+        greeting, cancelled = context.session.client_params, threading.Event()
+        caller = session_of(greeting.client_info.name if greeting else "mcp")
+        result = loop.run_in_executor(threads, _call, caller, tools, params.name, params.arguments or {}, cancelled)
         running.add(result)
         try:
             return await result
         finally:
+            cancelled.set()
             running.discard(result)
 
     async def finish_calls() -> None:
@@ -94,14 +104,16 @@ async def _serve(session: Session, tools: Mapping[str, Tool]) -> None:
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _call(session: Session, tools: Mapping[str, Tool], name: str, given: Mapping[str, Any]) -> types.CallToolResult:
+def _call(
+    session: Session, tools: Mapping[str, Tool], name: str, given: Mapping[str, Any], cancelled: threading.Event
+) -> types.CallToolResult:
     try:
         if name not in tools:
             raise UsageError(f"there is no tool {name!r}; {_where_is(name, tools)}")
         operation, arguments = tools[name].route(given)
         if arguments.get("max_tokens") is None and arguments.get("limit") is None:
             arguments["max_tokens"] = DEFAULT_MAX_TOKENS
-        reply = ask(session, operation, arguments)
+        reply = ask(session, operation, arguments, cancelled)
         text, failed = reply.render(), reply.failed
     except RepolakeError as error:
         text, failed = clipped(str(error), 1000), True

@@ -37,7 +37,8 @@ class Tool:
     def definition(self) -> dict[str, Any]:
         """As `tools/list` gives it."""
         first, effects = self.operations[0], {operation.effect for operation in self.operations}
-        annotations = {"readOnlyHint": effects == {"reads"}, "openWorldHint": False}
+        is_open = any(operation.open_world for operation in self.operations)
+        annotations = {"readOnlyHint": effects == {"reads"}, "openWorldHint": is_open}
         if effects != {"reads"}:
             annotations["destructiveHint"] = "deletes" in effects
         if self.is_grouped:
@@ -57,7 +58,7 @@ def list_tools(each_alone: bool = False) -> dict[str, Tool]:
         if each_alone or operation.starred:
             alone[operation.name] = Tool(operation.name, [operation], is_grouped=False)
         else:
-            name = (operation.group or "repo") + ("" if operation.effect == "reads" else "_write")
+            name = GROUPS[operation.group].tool + ("" if operation.effect == "reads" else "_write")
             grouped.setdefault(name, []).append(operation)
     return alone | {name: Tool(name, members, is_grouped=True) for name, members in grouped.items()}
 

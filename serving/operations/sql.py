@@ -38,14 +38,17 @@ def sql(
         raise UsageError("sql needs either the argument 'query' or 'schema'")
     session, statement = call.session, _SCHEMA if query is None else query
     limit = limit or (_AGENT_ROWS if session.limited and not schema else EVERYTHING)
+    from repolake.serving.sql.views import Viewer
+
+    viewer = Viewer(session.root, session.settings, session.agent.name, call.snapshot)
     if session.limited:
         from repolake.serving.sql.sandbox import select_limited
 
-        found = select_limited(call.snapshot, session.settings, statement, limit, offset)
+        found = select_limited(viewer, statement, limit, offset)
     else:
         from repolake.serving.sql.select import select_here
 
-        found = select_here(call.snapshot, statement, limit, offset)
+        found = select_here(viewer, statement, limit, offset)
     if schema:
         return Answer("", page=Page(found.rows, found.total, offset, _draw_schema))
     page = Page(found.rows, found.total, offset, lambda rows: _draw_table(found.rows.column_names, rows))

@@ -7,11 +7,10 @@ cannot be interrupted.
 import threading
 
 from repolake.catalog.errors import RepolakeError
-from repolake.catalog.settings import Settings
-from repolake.catalog.snapshot import Snapshot
 from repolake.pipelines.child import Child, ChildDiedError, ChildRaisedError
 from repolake.serving.sql import worker
 from repolake.serving.sql.select import Selection
+from repolake.serving.sql.views import Viewer
 
 _START_WITHIN_S = 60
 _MOST_AT_ONCE = 2
@@ -20,13 +19,14 @@ _idle: list[Child] = []
 _turns = threading.Semaphore(_MOST_AT_ONCE)
 
 
-def select_limited(snapshot: Snapshot, settings: Settings, query: str, limit: int, offset: int) -> Selection:
+def select_limited(viewer: Viewer, query: str, limit: int, offset: int) -> Selection:
+    snapshot, settings = viewer.snapshot, viewer.settings
     with _turns:
         child = _a_child()
         try:
             # Starting the process and opening the views are not charged to the query.
             child.call(worker.prepare, snapshot.folder, settings.sql_memory_mb, timeout_s=_START_WITHIN_S)
-            request = (snapshot.folder, settings, query, limit, offset)
+            request = (snapshot.folder, viewer.root, settings, viewer.agent, query, limit, offset)
             return child.call(worker.run, *request, timeout_s=settings.sql_timeout_s)
         except ChildDiedError as death:
             if death.timed_out:

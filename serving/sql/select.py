@@ -9,8 +9,7 @@ import duckdb
 import pyarrow as pa
 
 from repolake.catalog.errors import RepolakeError, UsageError
-from repolake.catalog.snapshot import Snapshot
-from repolake.serving.sql.views import VIEWS, open_views
+from repolake.serving.sql.views import FETCHED_VIEWS, VIEWS, Viewer, fetch_views, open_views
 
 _BATCH_ROWS = 8192
 _COUNT_FOR_S = 5
@@ -48,9 +47,10 @@ def select(connection: duckdb.DuckDBPyConnection, query: str, limit: int, offset
     return Selection(rows.rename_columns(_distinct(rows.column_names)), total, were_counted)
 
 
-def select_here(snapshot: Snapshot, query: str, limit: int, offset: int) -> Selection:
+def select_here(viewer: Viewer, query: str, limit: int, offset: int) -> Selection:
     """In this process and without limits. DuckDB does not look for Ctrl-C, so this thread waits for another."""
-    with open_views(snapshot) as connection, ThreadPoolExecutor(1) as thread:
+    with open_views(viewer.snapshot) as connection, ThreadPoolExecutor(1) as thread:
+        fetch_views(connection, viewer, query)
         running = thread.submit(select, connection, query, limit, offset, _COUNT_FOR_S)
         try:
             return running.result()
@@ -76,7 +76,7 @@ def _one_line(error: Exception) -> str:
     if message.startswith("Permission Error"):
         return "sql reads the views only; it cannot reach files, the network or extensions"
     if missing := re.match(r"Catalog Error: Table with name (.*?) does not exist", message):
-        return f"there is no view {missing[1]}; there are {', '.join(VIEWS)}"
+        return f"there is no view {missing[1]}; there are {', '.join(VIEWS | FETCHED_VIEWS)}"
     if "Out of Memory Error" in message:
         return f"the query ran out of memory (sql_memory_mb): {message}"
     return message

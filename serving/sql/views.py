@@ -1,8 +1,14 @@
 """The documented views: stable names and columns over whatever the segments look like."""
 
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+
 import duckdb
 import pyarrow as pa
 
+from repolake.catalog.settings import Settings
 from repolake.catalog.snapshot import Snapshot
 from repolake.catalog.table import StoredTable
 from repolake.serving.sql.engine import connect
@@ -33,6 +39,31 @@ VIEWS = {
     "runs": "SELECT * FROM stored.runs",
 }
 _STORED = ("files", "symbols", "refs", "imports", "relations")
+
+# Views whose rows are fetched only for a query that names them. Each is `module:function` under `repolake.serving`,
+# from a `Viewer` to an Arrow table, which has its columns even when it has no rows.
+FETCHED_VIEWS: dict[str, str] = {}
+_LISTS_VIEWS = re.compile(
+    r"information_schema|duckdb_|sqlite_|pg_|\b(?:show|describe|pragma)\b.*tables|^\s*describe\W*$"
+)
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Who runs a query, and on what. `agent` is the durable name."""
+
+    root: Path
+    settings: Settings
+    agent: str
+    snapshot: Snapshot
+
+
+def fetch_views(cursor: duckdb.DuckDBPyConnection, viewer: Viewer, query: str) -> None:
+    """Add the fetched views that `query` may need. They last as long as the cursor."""
+    text = query.lower()
+    for name, source in FETCHED_VIEWS.items():
+        if name in text or _LISTS_VIEWS.search(text):
+            cursor.register(name, resolve_name(f"repolake.serving.{source}")(viewer))
 
 
 def open_views(snapshot: Snapshot, memory_mb: int | None = None) -> duckdb.DuckDBPyConnection:

@@ -14,7 +14,7 @@ from repolake.catalog.errors import RepolakeError
 from repolake.catalog.settings import Settings
 from repolake.catalog.snapshot import Snapshot, SnapshotReader
 from repolake.serving.sql.select import Selection, select
-from repolake.serving.sql.views import open_views
+from repolake.serving.sql.views import Viewer, fetch_views, open_views
 
 _MOST_ANSWER_MB = 32
 _LOOK_EVERY_S = 0.02
@@ -27,17 +27,16 @@ def prepare(folder: Path, memory_mb: int) -> None:
     _views_of(_latest(folder), memory_mb)
 
 
-def run(folder: Path, settings: Settings, query: str, limit: int, offset: int) -> Selection:
+def run(folder: Path, root: Path, settings: Settings, agent: str, query: str, limit: int, offset: int) -> Selection:
     snapshot = _latest(folder)
     # Pages of the index count as resident memory once a query touches them.
     mapped = sum(file.size for name, files in snapshot.manifest.tables.items() if name != "texts" for file in files)
     count_for_s = min(0.5, settings.sql_timeout_s / 4)
     try:
-        with (
-            _views_of(snapshot, settings.sql_memory_mb).cursor() as cursor,
-            _exit_on_growth(mapped + (settings.sql_memory_mb << 20)),
-        ):
-            return _compact(select(cursor, query, min(limit, settings.sql_max_rows), offset, count_for_s))
+        with _views_of(snapshot, settings.sql_memory_mb).cursor() as cursor:
+            fetch_views(cursor, Viewer(root, settings, agent, snapshot), query)
+            with _exit_on_growth(mapped + (settings.sql_memory_mb << 20)):
+                return _compact(select(cursor, query, min(limit, settings.sql_max_rows), offset, count_for_s))
     except RepolakeError:
         # Some failures leave a DuckDB database unusable.
         _views_of.cache_clear()
