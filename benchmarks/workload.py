@@ -25,7 +25,7 @@ and id in (select target_id from refs where kind = 'call') group by id order by 
 """
 _FILES = """
 select f.path, f.language, count(i.path) as importers from files f left join imports i on i.target_path = f.path
-where f.path in (select path from symbols) and not f.is_test group by all order by importers, f.size, f.path
+where f.path in (select path from symbols) and not f.is_test group by f.path, f.language, f.size order by importers, f.size, f.path
 """
 
 
