@@ -32,6 +32,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     sql_timeout_s: Annotated[float, Meta(gt=0, le=86400)] = 10
     sql_memory_mb: Annotated[int, Meta(ge=16)] = 1024
     sql_max_rows: Annotated[int, Meta(gt=0)] = 10_000
+    ocr: Literal["rapidocr", "tesseract", "off"] = "rapidocr"
+    ocr_languages: Annotated[str, Meta(pattern=r"^\w+(\+\w+)*\Z")] = "eng"
+    entities: bool = False
+    layout: bool = False
+    web_allow_hosts: tuple[str, ...] = ()
+    web_proxy: str = ""
+    web_page_mb: Annotated[float, Meta(gt=0, le=256)] = 10
+    web_crawl_mb: Annotated[float, Meta(gt=0, le=2048)] = 100
 
     @property
     def selection(self) -> str:

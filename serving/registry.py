@@ -53,7 +53,7 @@ GROUPS = {
     ),
     "git": Group("History, blame and diffs", "git", ()),
     "docs": Group("Documents, scans and crawled pages", "query", ()),
-    "web": Group("Fetch and index web pages", "web", ()),
+    "web": Group("Fetch and index web pages", "web", ("web.operations",)),
     "memory": Group("What agents and people have learnt", "memory", ()),
     "topic": Group("Workspaces for tasks", "memory", ()),
     "governance": Group("Memories proposed from history", "memory", ()),

@@ -1,0 +1,81 @@
+"""What a response holds: a page to keep, links, or the entries of a sitemap."""
+
+import mimetypes
+import zlib
+
+from scrapy.http import HtmlResponse, Response, TextResponse
+from scrapy.linkextractors import IGNORED_EXTENSIONS, LinkExtractor
+from scrapy.utils.response import get_meta_refresh
+from scrapy.utils.sitemap import Sitemap
+from yarl import URL
+
+from repolake.stages.crawl.client import PageError, redirect_of, redirect_target
+from repolake.stages.crawl.records import Fetched
+from repolake.stages.extract.formats import PROSE, format_of, suffix_of
+
+_DOCUMENTS = {"pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "odt", "ods", "odp"}
+_LINKS = LinkExtractor(
+    tags=("a", "area", "frame", "iframe"),
+    attrs=("href", "src"),
+    deny_extensions=sorted({*IGNORED_EXTENSIONS, "gz", "tgz", "whl"} - _DOCUMENTS),
+)
+_TEXTS = ("application/json", "application/xml", "application/yaml", "+json", "+xml")
+
+
+def page_of(url: str, response: Response) -> Fetched:
+    if not response.body.strip():
+        raise PageError("empty")
+    format_ = _format_of(url, response)
+    if format_ != "webpage" and format_ not in PROSE:
+        return Fetched(url, format_, response.body)
+    text = response if isinstance(response, TextResponse) else response.replace(cls=TextResponse)
+    return Fetched(url, format_, text.text.encode("utf-8-sig"))
+
+
+def links_of(response: Response) -> list[str]:
+    return [link.url for link in _LINKS.extract_links(response)] if isinstance(response, HtmlResponse) else []
+
+
+def moved_to(response: Response) -> str | None:
+    """Where a redirect leads, by its status or by an immediate refresh, as static sites do it."""
+    if isinstance(response, HtmlResponse) and response.status == 200:
+        delay, location = get_meta_refresh(response)
+        if location and delay is not None and delay <= 1:
+            target = redirect_target(response.url, location)
+            return None if URL(target) == URL(response.url) else target
+    return redirect_of(response)
+
+
+def unpacked(body: bytes, most_bytes: int) -> bytes:
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    try:
+        plain = zlib.decompressobj(wbits=31).decompress(body, most_bytes + 1)
+    except zlib.error:
+        raise PageError("not valid gzip") from None
+    if len(plain) > most_bytes:
+        raise PageError("larger than web_page_mb")
+    return plain
+
+
+def sitemap_entries(body: bytes) -> tuple[list[str], list[str]]:
+    """Its pages, and its further sitemaps."""
+    sitemap = Sitemap(body)
+    locations = [entry["loc"] for entry in sitemap]
+    if sitemap.type not in ("urlset", "sitemapindex"):
+        raise PageError("not a sitemap")
+    return (locations, []) if sitemap.type == "urlset" else ([], locations)
+
+
+def _format_of(url: str, response: Response) -> str:
+    """What the extract stage calls it. The server's word counts before the URL's ending, unless it is a vague one."""
+    if isinstance(response, HtmlResponse):
+        return "webpage"
+    mime = (response.headers.get("Content-Type") or b"").decode("ascii", "ignore").partition(";")[0].strip().lower()
+    names = [f"page{mimetypes.guess_extension(mime) or ''}", URL(url).path]
+    for name in reversed(names) if mime == "text/plain" else names:
+        if format_of(name) or suffix_of(name) in PROSE:
+            return suffix_of(name)
+    if mime.startswith("text/") or mime.endswith(_TEXTS):
+        return "txt"
+    raise PageError(f"not a document ({mime[:80]!r})")
