@@ -72,7 +72,7 @@ class Segment:
     def rows_of_owners(self, chosen: NDArray[np.bool_]) -> Rows:
         """The rows of the paths that `chosen` marks."""
         owners = np.flatnonzero(chosen).astype(self.owners.dtype)
-        return _spans(self.owners.searchsorted(owners), self.owners.searchsorted(owners, "right"))
+        return spans(self.owners.searchsorted(owners), self.owners.searchsorted(owners, "right"))
 
     def rows_where(self, key: str, values: Keys) -> Rows:
         """The rows, in stored order, whose `key` is one of `values`."""
@@ -81,7 +81,7 @@ class Segment:
         keys, rows = self._indexes[key]
         wanted = np.asarray(values, keys.dtype)
         starts, stops = keys.searchsorted(wanted), keys.searchsorted(wanted, "right")
-        return np.sort(rows[starts[0] : stops[0]] if len(wanted) == 1 else rows[_spans(starts, stops)])
+        return np.sort(rows[starts[0] : stops[0]] if len(wanted) == 1 else rows[spans(starts, stops)])
 
     def take(self, rows: Rows | slice | None, columns: Sequence[str]) -> pa.RecordBatch:
         """Gather `rows` (None for all) with `path` as plain text."""
@@ -104,7 +104,7 @@ def _as_arrow(rows: Rows) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(rows.dtype), len(rows), [None, pa.py_buffer(rows.copy())])
 
 
-def _spans(starts: Rows, stops: Rows) -> Rows:
+def spans(starts: Rows, stops: Rows) -> Rows:
     """The numbers from each start up to its stop, joined."""
     counts = stops - starts
     joined: Rows = np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())

@@ -36,6 +36,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ocr_languages: Annotated[str, Meta(pattern=r"^\w+(\+\w+)*\Z")] = "eng"
     entities: bool = False
     layout: bool = False
+    cochange_min_support: Annotated[int, Meta(ge=1)] = 5
+    cochange_min_confidence: Annotated[float, Meta(gt=0, le=1)] = 0.6
+    cochange_max_files: Annotated[int, Meta(ge=2, le=1000)] = 25
     web_allow_hosts: tuple[str, ...] = ()
     web_proxy: str = ""
     web_page_mb: Annotated[float, Meta(gt=0, le=256)] = 10

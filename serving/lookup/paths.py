@@ -58,13 +58,18 @@ def paths_at(snapshot: Snapshot, typed: str) -> pa.Array:
     if not set("*?[{") & set(path):
         raise _missing(snapshot, typed)
     every = _all_paths(snapshot)
-    try:
-        paths = every.filter(pc.match_substring_regex(every, _glob_as_regex(path)))
-    except pa.ArrowInvalid:
-        raise UsageError(f"{typed!r} is not a valid glob") from None
+    paths = every.filter(matching_glob(every, path))
     if not len(paths):
         raise RepolakeError(f"no file in the index matches {typed!r}")
     return paths
+
+
+def matching_glob(paths: pa.Array, glob: str) -> pa.Array:
+    """For each path, whether it matches."""
+    try:
+        return pc.match_substring_regex(paths, _glob_as_regex(glob))
+    except pa.ArrowInvalid:
+        raise UsageError(f"{glob!r} is not a valid glob") from None
 
 
 def scope_of(snapshot: Snapshot, path: str | None, language: str | None) -> pa.Array | None:

@@ -10,9 +10,10 @@ import xxhash
 
 from repolake.catalog.settings import Settings
 from repolake.catalog.snapshot import Snapshot
-from repolake.serving.graph.changes.git import WORKING, Entry, blobs, checkout_at, entries
+from repolake.serving.graph.changes.git import WORKING, Entry, blobs, entries
 from repolake.stages.hash.private_keys import blank_keys, holds_key
 from repolake.stages.hash.text import decode
+from repolake.stages.history.checkout import checkout_at
 from repolake.stages.languages.detect import PARSED, language_of
 from repolake.stages.walk.reasons import FileFilter
 

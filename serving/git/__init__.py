@@ -1,0 +1,1 @@
+"""What git knows: commits, diffs, blame, and files that change together."""

@@ -1,0 +1,1 @@
+"""The commits that HEAD reaches, and the files that each of them changed."""
