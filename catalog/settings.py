@@ -32,6 +32,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     sql_timeout_s: Annotated[float, Meta(gt=0, le=86400)] = 10
     sql_memory_mb: Annotated[int, Meta(ge=16)] = 1024
     sql_max_rows: Annotated[int, Meta(gt=0)] = 10_000
+    embed_model: str = "fast"
+    embed_url: Annotated[str, Meta(pattern=r"^(https?://[^\s\[\]]*(\[[\da-fA-F:]+\]\S*)?)?\Z")] = ""
+    rerank_model: str = ""
     ocr: Literal["rapidocr", "tesseract", "off"] = "rapidocr"
     ocr_languages: Annotated[str, Meta(pattern=r"^\w+(\+\w+)*\Z")] = "eng"
     entities: bool = False

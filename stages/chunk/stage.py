@@ -1,0 +1,113 @@
+"""Files and crawled pages in, chunks out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest
+
+from repolake.catalog.search_schemas import CHUNKS
+from repolake.catalog.settings import Settings
+from repolake.stages.chunk import code
+from repolake.stages.chunk.code import Declared, split_code
+from repolake.stages.chunk.passages import Passage, passages
+from repolake.stages.chunk.prose import split_prose
+from repolake.stages.chunk.selection import is_searched
+from repolake.stages.chunk.words import with_pairs
+from repolake.stages.extract.formats import PROSE, suffix_of
+from repolake.stages.languages.detect import PARSED
+
+# Of a file that is neither code nor prose. What is longer is data.
+MOST_OTHER_CHARACTERS = 128 * 1024
+
+_CARD_CHARACTERS = 320
+_NAME_REPEATS = 2
+_DATA_SUFFIXES = ("json", "xml", "css", "csv", "tsv")
+_PROSE_NAMES = ("README", "CHANGELOG", "CHANGES", "NEWS", "INSTALL", "CONTRIBUTING")
+
+
+class _Chunk(NamedTuple):
+    kind: str
+    name: str
+    passage: Passage
+    card: str | None
+    priority: float
+    symbol_id: int | None = None
+    page: int | None = None
+
+
+def open_chunker(settings: Settings) -> Callable[[pa.Table], dict[str, pa.Table]]:
+    return lambda batch: {"chunks": chunk_files(batch)}
+
+
+def chunk_files(batch: pa.Table) -> pa.Table:
+    rows = []
+    for file, symbols in zip(batch.drop_columns("symbols").to_pylist(), _symbols(batch), strict=True):
+        path = file["path"]
+        for ordinal, chunk in enumerate(_chunks_of(file, symbols) if is_searched(path) else ()):
+            # The name counts for more than the text, and the path is what a file says of itself.
+            words = f"{f'{chunk.name} ' * _NAME_REPEATS}{path}\n{chunk.passage.text}"
+            rows.append(
+                (
+                    *(path, _hash(f"{path}\0{ordinal}"), file["scope"], file["language"], file["is_test"]),
+                    *(chunk.kind, chunk.symbol_id, chunk.name, chunk.passage.line, chunk.passage.end_line, chunk.page),
+                    *(chunk.passage.text, with_pairs(words), chunk.card, chunk.card and _hash(chunk.card)),
+                    chunk.priority / 10 if file["is_test"] else chunk.priority,
+                )
+            )
+    return pa.table(list(zip(*rows, strict=True)), schema=CHUNKS) if rows else CHUNKS.empty_table()
+
+
+def _symbols(batch: pa.Table) -> Iterator[list[Declared]]:
+    """Column by column, which is several times quicker than a dictionary for each symbol."""
+    lists = batch["symbols"].combine_chunks()
+    flat, start = lists.flatten(), 0
+    symbols = list(map(Declared, *(flat.field(name).to_pylist() for name in Declared._fields)))
+    for count in lists.value_lengths().fill_null(0).to_pylist():
+        yield symbols[start : start + count]
+        start += count
+
+
+def _chunks_of(file: dict[str, Any], symbols: Sequence[Declared]) -> Iterator[_Chunk]:
+    text, suffix = file["text"] or "", suffix_of(file["path"])
+    is_data = suffix in _DATA_SUFFIXES
+    if file["pages"]:
+        for page in file["pages"]:
+            yield from _prose(page["text"] or "", page["page"], page.get("part") or file["title"], is_data)
+    elif file["language"] in PARSED:
+        yield from _code(text, symbols)
+    elif suffix in PROSE or file["path"].rpartition("/")[2] in _PROSE_NAMES:
+        yield from _prose(text, None, None, is_data)
+    else:
+        for passage in passages(text[:MOST_OTHER_CHARACTERS], 1, code.MOST_CHARACTERS):
+            yield _Chunk("text", "", passage, None if is_data else _card("", passage.text), 0.2)
+
+
+def _code(text: str, symbols: Sequence[Declared]) -> Iterator[_Chunk]:
+    for symbol, passage in split_code(text, symbols):
+        if symbol is None:
+            yield _Chunk("code", "", passage, None, 0)
+            continue
+        card = None
+        if passage.line <= symbol.line <= passage.end_line:
+            declaration = passage.text.split("\n", symbol.line - passage.line)[-1]
+            summary = (symbol.doc or "").partition("\n\n")[0]
+            card = _card(symbol.qualified_name, declaration if summary in declaration else f"{summary} {declaration}")
+        priority = 1 + bool(symbol.doc) + min(symbol.end_line - symbol.line, 50) / 50
+        yield _Chunk(symbol.kind, symbol.qualified_name, passage, card, priority, symbol.id)
+
+
+def _prose(text: str, page: int | None, title: str | None, is_data: bool) -> Iterator[_Chunk]:
+    for headings, passage in split_prose(text):
+        name = headings or title or ""
+        # Prose has no name and signature to stand for it, so more of it is embedded.
+        card = _card(name, passage.text, 2 * _CARD_CHARACTERS)
+        yield _Chunk("document", name, passage, card, 0.05 if is_data else 0.9, page=page)
+
+
+def _card(name: str, text: str, most: int = _CARD_CHARACTERS) -> str:
+    return " ".join(f"{name} {text[: 3 * most]}".split())[:most]
+
+
+def _hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode()) >> 1 or 1
