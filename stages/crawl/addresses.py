@@ -34,7 +34,7 @@ def is_public(text: str) -> bool:
 
 
 class GuardedLoop(asyncio.SelectorEventLoop):
-    """Every connection that asyncio opens passes `sock_connect`, whichever library asks and whatever a name meant before."""
+    """Every connection passes `sock_connect`, whichever library asks and whatever a name meant before."""
 
     def __init__(self, allowed_hosts: Iterable[str]) -> None:
         self._allowed = set(map(_allowed_host, allowed_hosts))

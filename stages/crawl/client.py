@@ -71,14 +71,16 @@ class Client:
                 raise PageError("compressed more than once") from None
             self.spend(self.page_bytes)
             raise PageError(f"larger than web_page_mb ({self._plan.settings.web_page_mb:g} MB)") from None
-        except UsageError:
-            raise
         except Exception as error:
             raise PageError(self._reason(error)) from None
         self.spend(len(response.body))
         if response.headers.get("Content-Encoding", b"identity") != b"identity":
             raise PageError("compressed in an unknown way")
         return response
+
+    def check_time(self) -> None:
+        if time.monotonic() >= self._deadline:
+            raise LimitReached("time")
 
     def spend(self, size: int) -> None:
         self._bytes_left -= size

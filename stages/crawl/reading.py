@@ -2,11 +2,13 @@
 
 import mimetypes
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import urljoin
 
+from scrapy import Selector
 from scrapy.http import HtmlResponse, Response, TextResponse
-from scrapy.linkextractors import IGNORED_EXTENSIONS, LinkExtractor
-from scrapy.utils.response import get_meta_refresh
-from scrapy.utils.sitemap import Sitemap
+from scrapy.linkextractors import IGNORED_EXTENSIONS
 from yarl import URL
 
 from repolake.stages.crawl.client import PageError, redirect_of, redirect_target
@@ -14,11 +16,7 @@ from repolake.stages.crawl.records import Fetched
 from repolake.stages.extract.formats import PROSE, format_of, suffix_of
 
 _DOCUMENTS = {"pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "odt", "ods", "odp"}
-_LINKS = LinkExtractor(
-    tags=("a", "area", "frame", "iframe"),
-    attrs=("href", "src"),
-    deny_extensions=sorted({*IGNORED_EXTENSIONS, "gz", "tgz", "whl"} - _DOCUMENTS),
-)
+_NOT_FOLLOWED = {*IGNORED_EXTENSIONS, "gz", "tgz", "whl"} - _DOCUMENTS
 _TEXTS = ("application/json", "application/xml", "application/yaml", "+json", "+xml")
 
 
@@ -32,17 +30,25 @@ def page_of(url: str, response: Response) -> Fetched:
     return Fetched(url, format_, text.text.encode("utf-8-sig"))
 
 
-def links_of(response: Response) -> list[str]:
-    return [link.url for link in _LINKS.extract_links(response)] if isinstance(response, HtmlResponse) else []
+def links_of(response: Response) -> Iterator[str]:
+    """One by one, unlike scrapy's extractor, so that a page of a million links cannot outlast the time limit."""
+    if not isinstance(response, HtmlResponse):
+        return
+    links = response.xpath("//*[self::a or self::area]/@href").getall()
+    links += response.xpath("//*[self::frame or self::iframe]/@src").getall()
+    base = response.xpath("//base/@href").get("").strip()
+    for link in dict.fromkeys(link.partition("#")[0].strip() for link in links):
+        if suffix_of(link.partition("?")[0]) not in _NOT_FOLLOWED:
+            with suppress(ValueError):
+                yield urljoin(urljoin(response.url, base), link)
 
 
 def moved_to(response: Response) -> str | None:
     """Where a redirect leads, by its status or by an immediate refresh, as static sites do it."""
-    if isinstance(response, HtmlResponse) and response.status == 200:
-        delay, location = get_meta_refresh(response)
-        if location and delay is not None and delay <= 1:
-            target = redirect_target(response.url, location)
-            return None if URL(target) == URL(response.url) else target
+    refresh = response.meta_refresh if isinstance(response, HtmlResponse) and response.status == 200 else None
+    if refresh and refresh.delay <= 1:
+        target = redirect_target(response.url, refresh.url)
+        return None if URL(target) == URL(response.url) else target
     return redirect_of(response)
 
 
@@ -60,11 +66,12 @@ def unpacked(body: bytes, most_bytes: int) -> bytes:
 
 def sitemap_entries(body: bytes) -> tuple[list[str], list[str]]:
     """Its pages, and its further sitemaps."""
-    sitemap = Sitemap(body)
-    locations = [entry["loc"] for entry in sitemap]
-    if sitemap.type not in ("urlset", "sitemapindex"):
+    sitemap = Selector(text=body.decode("utf-8-sig", errors="replace"), type="xml")
+    kind = sitemap.xpath("local-name(/*)").get()
+    if kind not in ("urlset", "sitemapindex"):
         raise PageError("not a sitemap")
-    return (locations, []) if sitemap.type == "urlset" else ([], locations)
+    locations = sitemap.xpath("/*/*/*[local-name() = 'loc']/text()").getall()
+    return (locations, []) if kind == "urlset" else ([], locations)
 
 
 def _format_of(url: str, response: Response) -> str:

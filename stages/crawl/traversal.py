@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from scrapy.http import Response
@@ -37,7 +38,7 @@ class Traversal:
             level = list(harvest.found)[known:]
         if self._plan.lists and not harvest.stopped_by and harvest.start not in harvest.failed:
             await self._read_sitemaps()
-        waiting = harvest.found.keys() - self._answered
+        waiting = harvest.found.keys() - self._answered - harvest.failed.keys()
         harvest.unvisited = sum(harvest.found[url] != "sitemap" for url in waiting)
         if harvest.unvisited and not harvest.stopped_by:
             harvest.stopped_by = "depth"
@@ -47,16 +48,20 @@ class Traversal:
         for url in queue:
             if self._harvest.stopped_by:
                 return
-            if url in self._asked:
-                continue
-            try:
-                await self._visit(url, is_first)
-            except PageError as error:
-                self._harvest.failed[url] = str(error)
-            except LimitReached as reached:
-                self._harvest.stopped_by = self._harvest.stopped_by or reached.limit
-                return
-            self._answered.add(url)
+            if url not in self._asked:
+                with self._attempt(url):
+                    await self._visit(url, is_first)
+
+    @contextmanager
+    def _attempt(self, url: str) -> Iterator[None]:
+        """Whatever is wrong with one URL, the others are still worth having."""
+        try:
+            yield
+        except LimitReached as reached:
+            self._harvest.stopped_by = self._harvest.stopped_by or reached.limit
+        except Exception as error:
+            reason = str(error) if isinstance(error, PageError) else f"cannot be read ({type(error).__name__})"
+            self._harvest.failed[url] = reason
 
     async def _visit(self, url: str, is_first: bool) -> None:
         if not (arrival := await self._follow(url, is_first)):
@@ -89,8 +94,8 @@ class Traversal:
             response = await self._client.get(url, rules.crawl_delay(AGENT) or 0)
             if response.status == 429:
                 raise LimitReached("rate")
-            self._answered.add(url)
             if not (target := moved_to(response)):
+                self._answered.update(chain)
                 return url, response
             is_twin = site_of(target).removeprefix("www.") == site_of(url).removeprefix("www.")
             if site_of(target) != site_of(url) and not (is_first and is_twin):
@@ -99,6 +104,7 @@ class Traversal:
             if url in chain or len(chain) > MOST_REDIRECTS:
                 raise PageError("redirects without end")
             if url in self._asked:
+                self._answered.update(chain)
                 self._harvest.gone.add(chain[0])
                 return None
             chain.append(url)
@@ -107,6 +113,7 @@ class Traversal:
         harvest = self._harvest
         rules = await self._client.rules(harvest.start)
         for url in self._on_site(urls):
+            self._client.check_time()
             if self._plan.path_contains in URL(url).path and url not in harvest.found:
                 if rules.can_fetch(url, AGENT):
                     harvest.found[url] = source
@@ -124,18 +131,16 @@ class Traversal:
                 yield _kept_secure(url, self._harvest.start)
 
     async def _read_sitemaps(self) -> None:
-        declared = list(self._on_site((await self._client.rules(self._harvest.start)).sitemaps))
-        queue = list(declared) or [f"{URL(self._harvest.start).origin()}/sitemap.xml"]
-        for position, url in enumerate(queue):
-            try:
-                if url not in self._asked and (arrival := await self._follow(url)):
+        harvest = self._harvest
+        declared = list(self._on_site((await self._client.rules(harvest.start)).sitemaps))
+        usual = f"{URL(harvest.start).origin()}/sitemap.xml"
+        queue = list(declared) or [usual]
+        for url in queue:
+            with self._attempt(url):
+                if not harvest.stopped_by and url not in self._asked and (arrival := await self._follow(url)):
                     queue += await self._read_sitemap(arrival[1])
-            except PageError as error:
-                if declared or position:
-                    self._harvest.failed[url] = str(error)
-            except LimitReached as reached:
-                self._harvest.stopped_by = reached.limit
-                return
+        if not declared:
+            harvest.failed.pop(usual, None)
 
     async def _read_sitemap(self, response: Response) -> list[str]:
         """Note its pages, and return its further sitemaps."""
