@@ -57,7 +57,7 @@ GROUPS = {
     "memory": Group("What agents and people have learnt", "memory", ()),
     "topic": Group("Workspaces for tasks", "memory", ()),
     "governance": Group("Memories proposed from history", "memory", ()),
-    "comms": Group("Rooms where agents talk, across repositories", "comms", ()),
+    "comms": Group("Rooms where agents talk, across repositories", "comms", ("comms.rooms", "comms.messages")),
     "cache": Group("The indexes kept on this machine", "repo", ("operations.cache",)),
 }
 

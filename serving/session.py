@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,6 +34,7 @@ class Session:
     live: LiveIndex
     limited: bool = False
     client: str = "cli"
+    began: float = field(default_factory=time.time)
 
     @cached_property
     def agent(self) -> Agent:

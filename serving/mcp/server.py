@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -19,6 +20,7 @@ from mcp.server.stdio import stdio_server
 from repolake.catalog.errors import RepolakeError, UsageError
 from repolake.serving.answer import clipped
 from repolake.serving.arguments import suggest
+from repolake.serving.comms.presence import present
 from repolake.serving.mcp.stdio import Wire
 from repolake.serving.mcp.tools import DEFAULT_MAX_TOKENS, Tool, list_tools
 from repolake.serving.session import Session, ask
@@ -41,19 +43,22 @@ _log = logging.getLogger(__name__)
 
 def serve(session: Session, each_alone: bool) -> None:
     """Return when the client has gone or a signal has come. Calls that are still running are left behind."""
+    _ = session.agent  # a bad name is refused now, rather than on each call
     try:
-        asyncio.run(_serve(session, list_tools(each_alone)))
+        with ExitStack() as lifetime:
+            asyncio.run(_serve(session, list_tools(each_alone), lifetime))
     except* (asyncio.CancelledError, ConnectionError):
         pass
     finally:
         session.live.close()
 
 
-async def _serve(session: Session, tools: Mapping[str, Tool]) -> None:
+async def _serve(session: Session, tools: Mapping[str, Tool], lifetime: ExitStack) -> None:
     loop = asyncio.get_running_loop()
     # Every call runs on a thread: any of them may wait for a rescan, and must not hold up the others meanwhile.
     threads = ThreadPoolExecutor(max_workers=64, thread_name_prefix="call")
     running: set[asyncio.Future[types.CallToolResult]] = set()
+    caller: Session | None = None
 
     @cache
     def start_index() -> None:
@@ -61,20 +66,27 @@ async def _serve(session: Session, tools: Mapping[str, Tool]) -> None:
         session.live.start()
         threading.Thread(target=_warm_up, args=[session], name="warm-up", daemon=True).start()
 
-    async def on_list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.definition()) for tool in tools.values()])
+    def caller_of(context: ServerRequestContext[Any]) -> Session:
+        """The agent's name comes from the client's, which the first request tells."""
+        nonlocal caller
+        if caller is None:
+            greeting = context.session.client_params
+            caller = replace(session, client=greeting.client_info.name if greeting else "mcp")
+            # Code can be looked up even if the data folder cannot be written.
+            with suppress(OSError):
+                lifetime.enter_context(present(caller))
+        return caller
 
-    @cache
-    def session_of(client: str) -> Session:
-        return replace(session, client=client)
+    async def on_list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        caller_of(context)
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool.definition()) for tool in tools.values()])
 
     async def on_call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         start_index()
-        greeting, cancelled = context.session.client_params, threading.Event()
-        caller = session_of(greeting.client_info.name if greeting else "mcp")
-        result = loop.run_in_executor(threads, _call, caller, tools, params.name, params.arguments or {}, cancelled)
+        cancelled, given = threading.Event(), params.arguments or {}
+        result = loop.run_in_executor(threads, _call, caller_of(context), tools, params.name, given, cancelled)
         running.add(result)
         try:
             return await result
@@ -84,6 +96,7 @@ async def _serve(session: Session, tools: Mapping[str, Tool]) -> None:
 
     async def finish_calls() -> None:
         """A client may close its input straight after a request, and still read the answer."""
+        lifetime.close()
         await asyncio.sleep(0.01)
         if running:
             await asyncio.wait(running, timeout=_LAST_ANSWERS_S)

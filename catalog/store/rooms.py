@@ -1,0 +1,108 @@
+"""Agents, rooms and who is in which. A scope is matched when it is asked about, so nobody has to be enrolled."""
+
+from dataclasses import asdict, dataclass, field
+from difflib import get_close_matches
+from sqlite3 import Connection
+from typing import Any
+
+from repolake.catalog.errors import RepolakeError
+from repolake.catalog.store.database import now
+
+Row = dict[str, Any]
+
+# Whether the member in the parameters is in `rooms`.
+IS_JOINED = """
+    coalesce(
+        (SELECT joined FROM room_choices WHERE agent = :name AND room = rooms.name),
+        rooms.repository = :repository,
+        instr(:root || '/', rtrim(rooms.folder, '/') || '/') = 1,
+        true
+    )
+"""
+
+
+@dataclass(frozen=True)
+class Member:
+    """One session of an agent. `siblings` are the other sessions under its name that were alive when it came."""
+
+    name: str
+    client: str
+    session: str
+    root: str
+    repository: str
+    started_at: str = field(default_factory=now)
+    siblings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One repository, or everything under a folder, or, with neither, everybody."""
+
+    repository: str | None = None
+    folder: str | None = None
+
+    def __str__(self) -> str:
+        if self.repository:
+            return f"{'repo' if self.repository.startswith('/') else 'remote'}:{self.repository}"
+        return f"path:{self.folder}" if self.folder else "global"
+
+
+def register(db: Connection, member: Member, description: str | None = None) -> None:
+    db.execute(
+        """
+        INSERT INTO agents VALUES (:name, :client, :root, coalesce(:description, ''), :now, :now)
+        ON CONFLICT DO UPDATE
+        SET client = :client, root = :root, description = coalesce(:description, description), last_seen = :now
+        """,
+        asdict(member) | {"description": description, "now": now()},
+    )
+
+
+def agents(db: Connection) -> list[Row]:
+    return list(map(dict, db.execute("SELECT name, client, root, description, last_seen FROM agents")))
+
+
+def create(db: Connection, member: Member, room: str, scope: Scope, description: str) -> bool:
+    """Whether the room is new. Its creator is in it, whatever it covers."""
+    row = (room, scope.repository, scope.folder, description, member.name, now())
+    is_new = db.execute("INSERT INTO rooms VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", row).rowcount == 1
+    choose(db, member, room, joined=True)
+    return is_new
+
+
+def scope_of(db: Connection, room: str) -> Scope:
+    """Raises if there is no such room."""
+    if found := db.execute("SELECT repository, folder FROM rooms WHERE name = ?", [room]).fetchone():
+        return Scope(*found)
+    close = get_close_matches(room, [name for (name,) in db.execute("SELECT name FROM rooms")], n=1)
+    hint = f"did you mean {close[0]!r}?" if close else "room_create makes one"
+    raise RepolakeError(f"there is no room {room!r}; {hint}")
+
+
+def choose(db: Connection, member: Member, room: str, *, joined: bool) -> None:
+    scope_of(db, room)
+    register(db, member)
+    db.execute("REPLACE INTO room_choices VALUES (?, ?, ?)", (member.name, room, joined))
+
+
+def listing(db: Connection, member: Member) -> list[Row]:
+    """Every room, the member's own first."""
+    rows = db.execute(
+        f"""
+        SELECT name, repository, folder, description, {IS_JOINED} AS joined,
+               (SELECT coalesce(max(sequence), 0) FROM messages WHERE room = rooms.name) AS messages
+        FROM rooms
+        ORDER BY joined DESC, name
+        """,
+        asdict(member),
+    )
+    return [
+        {
+            "name": name,
+            "scope": str(Scope(repository, folder)),
+            "description": description,
+            "joined": bool(joined),
+            "messages": messages,
+        }
+        for name, repository, folder, description, joined, messages in rows
+    ]

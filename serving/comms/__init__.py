@@ -1,0 +1,1 @@
+"""Rooms: messages between one user's agents, across repositories and clients."""
