@@ -8,6 +8,7 @@ from collections import defaultdict
 from urllib.parse import urljoin
 from urllib.request import getproxies_environment
 
+import aiohttp
 from protego import Protego
 from scrapy import Request, exceptions
 from scrapy.core.engine import ExecutionEngine
@@ -38,6 +39,7 @@ class Client:
         self.page_bytes = max(1, int(plan.settings.web_page_mb * 1e6))
         self._engine = engine
         self._plan = plan
+        self._proxy = plan.settings.web_proxy or None
         self._deadline = time.monotonic() + plan.timeout_s
         self._bytes_left = plan.settings.web_crawl_mb * 1e6
         self._next_turn = 0.0
@@ -89,12 +91,12 @@ class Client:
 
     async def _download(self, url: str, seconds: float) -> Response:
         # The loop judges names as it resolves them. A proxy would resolve this one out of its sight.
-        if proxy := self._plan.settings.web_proxy:
-            if site_of(url) == site_of(normal_url(proxy)):
+        if self._proxy:
+            if site_of(url) == site_of(normal_url(self._proxy)):
                 raise PageError("it is the proxy itself")
             target = URL(url)
             await asyncio.wait_for(asyncio.get_running_loop().getaddrinfo(target.raw_host, target.port), seconds)
-        meta = {"download_timeout": seconds, "download_maxsize": self.page_bytes, "proxy": proxy or None}
+        meta = {"download_timeout": seconds, "download_maxsize": self.page_bytes, "proxy": self._proxy}
         return await self._engine.download_async(Request(url, headers=self._authorization(url), meta=meta))
 
     def _authorization(self, url: str) -> dict[str, bytes]:
@@ -122,16 +124,19 @@ class Client:
             return str(cause)
         if isinstance(certificate := getattr(cause, "certificate_error", None), ssl.SSLCertVerificationError):
             return f"its TLS certificate cannot be verified: {certificate.verify_message}"
+        if isinstance(cause, aiohttp.ClientHttpProxyError):
+            return f"the proxy answers HTTP {cause.status}"
+        if isinstance(cause, aiohttp.ClientResponseError):
+            return "the answer is not valid HTTP"
         if isinstance(error, exceptions.ResponseDataLossError):
             return "the answer was cut short"
-        reason = without_credentials(" ".join(str(error).split()))[:200] or type(error).__name__
-        is_unreachable = exceptions.CannotResolveHostError, exceptions.DownloadConnectionRefusedError
-        if isinstance(error, is_unreachable):
-            where = f"{getattr(cause, 'host', '')}:{getattr(cause, 'port', '')}"
-            reason = f"cannot connect to {where}: {getattr(cause, 'strerror', None) or reason}"
-            if not self._plan.settings.web_proxy and getproxies_environment().keys() & {"http", "https", "all"}:
-                reason += "; proxy variables are not used, set web_proxy instead"
-        return reason
+        if isinstance(error, exceptions.DecompressionError):
+            return "the answer cannot be decompressed"
+        if isinstance(cause, aiohttp.ClientConnectorError):
+            expects_proxy = getproxies_environment().keys() & {"http", "https", "all"}
+            hint = "; proxy variables are not used, set web_proxy" if expects_proxy and not self._proxy else ""
+            return f"cannot connect to {cause.host}:{cause.port}: {cause.strerror or cause.os_error}{hint}"
+        return without_credentials(" ".join(str(error).split()))[:200] or type(error).__name__
 
 
 def redirect_of(response: Response) -> str | None:
