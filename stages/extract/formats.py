@@ -1,26 +1,30 @@
 """Which files are documents, by their path alone. Loads no extractor."""
 
-IMAGES = frozenset(
-    "png jpg jpeg gif bmp tif tiff webp avif avcs heic heics heif heifs hif jp2 j2c j2k jpc jpg2 jb2 jbig2 "
-    "pbm pgm pnm ppm".split()
+
+def _suffixes(*lines: str) -> frozenset[str]:
+    return frozenset(" ".join(lines).split())
+
+
+IMAGES = _suffixes(
+    "png jpg jpeg gif bmp tif tiff webp avif avcs heic heics heif heifs hif",
+    "jp2 j2c j2k jpc jpg2 jb2 jbig2 pbm pgm pnm ppm",
 )
-ARCHIVES = frozenset("zip tar tgz gz 7z".split())
+ARCHIVES = _suffixes("zip tar tgz gz tbz2 bz2 txz xz")
+HTML = _suffixes("html htm xht xhtml")
+WEB_PAGE = "webpage"  # crawled HTML: never a template, and its navigation is left out
 
 # Not worth storing for grep, even where they hold no NUL.
-OPAQUE = IMAGES.union(
-    ARCHIVES,
-    "pdf doc docx docm dotx dotm odt pages hwp hwpx wp wp5 wp6 wpd epub msg pst".split(),
-    "ppt pptx pptm pps ppsx potx potm odp xls xlsx xlsm xlsb xlt xltx xltm xla xlam ods numbers".split(),
-    "dbf sqlite sqlite3 gpkg gpkx".split(),
+OPAQUE = (IMAGES | ARCHIVES) | _suffixes(
+    "pdf doc docx docm dotx dotm odt pages hwp hwpx wp wp5 wp6 wpd epub msg pst 7z",
+    "ppt pptx pptm pps ppsx potx potm odp xls xlsx xlsm xlsb xlt xltx xltm xla xlam ods numbers",
+    "dbf sqlite sqlite3 gpkg gpkx",
 )
 
 # Text whose markup is in a reader's way. It is stored for grep, and extracted too.
-MARKUP = frozenset(
-    "html htm xht xhtml eml rtf ipynb fb2 fodg dbk docbook docbook4 docbook5 jats nxml opml doctags".split()
-)
+MARKUP = HTML | _suffixes("eml rtf ipynb fb2 fodg dbk docbook docbook4 docbook5 jats nxml opml doctags")
 
-# Documents only if binary: these also name Graphviz files, gettext templates, private keys and all kinds of stores.
-AMBIGUOUS = frozenset("dot pot key db".split())
+# Documents only by their first bytes: these also name Graphviz files, gettext templates, keys and other stores.
+AMBIGUOUS = _suffixes("dot pot key db")
 
 # Text that reads well as it is stored, with its line numbers. Extraction would add nothing.
 PROSE = {

@@ -25,30 +25,35 @@ _SECRET_NAME = re.compile(
 )
 _SECRET_PATHS = ("/.aws/credentials", "/.docker/config.json", "/.kube/config")
 _TEMPLATES = (".example", ".sample", ".template")
+_COMPRESSED = (".gz", ".bz2", ".xz")
 
 
 class FileFilter:
     def __init__(self, settings: Settings) -> None:
         self._limit = settings.max_file_mb * 2**20
-        self._included = _matcher(settings.include, "include") if settings.include else lambda _: True
-        self._excluded = _matcher(settings.exclude, "exclude") if settings.exclude else lambda _: False
+        self._included = matcher(settings.include, "include") if settings.include else lambda _: True
+        self._excluded = matcher(settings.exclude, "exclude")
 
     def reason(self, path: str, status: os.stat_result) -> str | None:
         if self._excluded(path) or not self._included(path):
             return "excluded"
         if not stat.S_ISREG(status.st_mode):
             return "symbolic link" if stat.S_ISLNK(status.st_mode) else "special file"
-        if _is_secret(path):
+        if is_secret(path):
             return "secret"
         return "too large" if status.st_size > self._limit else None
 
 
-def _is_secret(path: str) -> bool:
+def is_secret(path: str) -> bool:
+    if path.endswith(_COMPRESSED):
+        path = path.rpartition(".")[0]
     name = path.rpartition("/")[2]
     return f"/{path}".endswith(_SECRET_PATHS) or bool(_SECRET_NAME.fullmatch(name) and not name.endswith(_TEMPLATES))
 
 
-def _matcher(globs: Sequence[str], setting: str) -> Callable[[str], bool]:
+def matcher(globs: Sequence[str], setting: str) -> Callable[[str], bool]:
+    if not globs:
+        return lambda _: False
     import pathspec
 
     try:

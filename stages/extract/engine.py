@@ -1,0 +1,68 @@
+"""Calls into xberg. It is given bytes, never an address, and does no OCR, caching or download unless asked."""
+
+import asyncio
+import os
+import re
+from typing import Any
+
+import xberg
+
+from repolake.catalog.home import folders
+from repolake.stages.extract.document import UnreadableError
+
+# The size bounds a bomb. xberg's own ratio and number of cells would turn away ordinary large spreadsheets.
+_LIMITS = xberg.SecurityLimits(max_archive_size=256 * 2**20, max_compression_ratio=500, max_table_cells=5_000_000)
+_PREFIXES = re.compile(r"^(?:(?:\w+ error|xberg\w*|failed to load bytes): )+", re.IGNORECASE)
+
+_FRONT_MATTER = re.compile(r"\A---\n(?:[^\s:]\S*: .*\n)+---\n")
+_IMAGE = re.compile(r"\\?!\[([^\[\]]*)\]\([^()]*\)")
+
+
+def run(data: bytes, suffix: str, **options: Any) -> xberg.ExtractedDocument:
+    os.environ.setdefault("XBERG_CACHE_DIR", str(folders().cache / "models" / "xberg"))
+    config = xberg.ExtractionConfig(
+        use_cache=False,
+        disable_ocr="ocr" not in options,
+        enable_quality_processing=False,
+        escape_markdown=False,
+        concurrency=xberg.ConcurrencyConfig(max_threads=1),
+        security_limits=_LIMITS,
+        # Or any text that starts with #! makes xberg download a grammar.
+        tree_sitter=xberg.TreeSitterConfig(enabled=False),
+        **options,
+    )
+    given = xberg.ExtractInput(kind="bytes", bytes=data, filename=f"document.{suffix}")
+    try:
+        return asyncio.run(xberg.extract(given, config)).results[0]
+    except (RuntimeError, ValueError, OSError) as error:
+        raise UnreadableError(_reason_for(str(error))) from None
+
+
+def run_to_markdown(data: bytes, suffix: str, keep_navigation: bool = True, **options: Any) -> xberg.ExtractedDocument:
+    # Some sites wrap a whole page in a form. The addresses of links and images are noise to a search.
+    cleaning = xberg.PreprocessingOptions(remove_forms=False, remove_navigation=not keep_navigation)
+    conversion = xberg.ConversionOptions(skip_images=True, strip_tags=["a"], preprocessing=cleaning)
+    pages = xberg.PageConfig(extract_pages=True)
+    return run(data, suffix, output_format="markdown", html_options=conversion, pages=pages, **options)
+
+
+def tidied(markdown: str) -> str:
+    """Without the meta tags of HTML, and with each image replaced by its description."""
+    return _IMAGE.sub(r"\1", _FRONT_MATTER.sub("", markdown)).strip()
+
+
+def _reason_for(message: str) -> str:
+    detail = _PREFIXES.sub("", message).partition("\n")[0][:160]
+    if re.search("password|encrypt", message, re.IGNORECASE):
+        return "encrypted"
+    if re.search("bomb|security|exceed|too (?:large|many)", message, re.IGNORECASE):
+        return f"too large when unpacked: {detail}"
+    if re.search("unsupported|no decoding plugin", message, re.IGNORECASE):
+        return f"unsupported: {detail}"
+    return f"damaged or truncated: {detail}"
+
+
+def gaps_of(result: xberg.ExtractedDocument) -> list[str]:
+    """The warnings that tell of something unread. Those about OCR and left-out clutter do not."""
+    warnings = (warning for warning in result.processing_warnings if warning.source not in ("ocr", "archive"))
+    return [warning.message.partition("\n")[0][:200] for warning in warnings]
