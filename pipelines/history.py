@@ -3,8 +3,10 @@
 import contextlib
 import threading
 import time
+import zlib
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -16,7 +18,7 @@ from repolake.catalog.locks import write_lock
 from repolake.catalog.manifest import StageRun
 from repolake.catalog.settings import LiveSettings, Settings
 from repolake.pipelines.child import Child, ChildDiedError, ChildRaisedError
-from repolake.pipelines.recipe import code_version
+from repolake.pipelines.recipe import PIPELINES, code_version
 from repolake.pipelines.reports import Notice
 from repolake.stages.history.tip import tip_stamp
 from repolake.stages.stage import Stage, load
@@ -70,7 +72,12 @@ def _run_stages(
 
 def _origin(root: Path, settings: Settings, stages: str) -> Origin:
     mining = settings.cochange_min_support, float(settings.cochange_min_confidence), settings.cochange_max_files
-    return Origin(tip_stamp(root) or "", code_version(), stages, repr(mining))
+    return Origin(tip_stamp(root) or "", _code(), stages, repr(mining))
+
+
+@cache
+def _code() -> str:
+    return f"{code_version()}-{zlib.crc32((PIPELINES / 'default.toml').read_bytes()):08x}"
 
 
 def _has_history(root: Path) -> bool:
@@ -95,6 +102,11 @@ class LiveHistory:
         self._reader = HistoryReader(index_folder(root))
         self._lock = threading.Lock()
         self._running: Future[None] | None = None
+
+    @property
+    def settings(self) -> Settings:
+        """As they are now, which in a server need not be as they were at its start."""
+        return self._settings.get()
 
     def start(self) -> None:
         """Have a server's history brought up to date in the background."""
@@ -123,10 +135,10 @@ class LiveHistory:
         history = self._reader.latest()
         if history is None or not history.origin.tip:
             return False
-        return history.origin == _origin(self._root, self._settings.get(), history.origin.stages)
+        return history.origin == _origin(self._root, self.settings, history.origin.stages)
 
     def _catch_up(self, wait_s: float | None) -> bool:
-        settings = self._settings.get()
+        settings = self.settings
         if self._mode in ("check", "frozen"):
             _update(self._root, settings)
             return True
@@ -151,7 +163,7 @@ class LiveHistory:
         """A whole history is read in a child. Adding to one is mostly done sooner than a child would start."""
         try:
             history = self._reader.latest()
-            if history and history.origin.code == code_version():
+            if history and history.origin.code == _code():
                 _update(self._root, settings)
             else:
                 with contextlib.closing(Child(own_session=True)) as child:

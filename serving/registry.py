@@ -51,7 +51,9 @@ GROUPS = {
         "graph",
         tuple(f"graph.operations.{name}" for name in ("calls", "impact", "structure", "patterns", "export")),
     ),
-    "git": Group("History, blame and diffs", "git", ()),
+    "git": Group(
+        "History, blame and diffs", "git", ("git.operations.commits", "git.operations.diffs", "git.operations.authors")
+    ),
     "docs": Group("Documents, scans and crawled pages", "query", ()),
     "web": Group("Fetch and index web pages", "web", ("web.operations",)),
     "memory": Group("What agents and people have learnt", "memory", ()),

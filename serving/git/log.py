@@ -79,7 +79,7 @@ class Log:
         is_touched = paths[self.paths]
         is_touched[self._renames] |= paths[self._old_paths]
         if follow:
-            is_touched |= np.isin(self.latest_paths, self._last_called[paths])
+            is_touched |= np.isin(self.latest_paths, self.latest_paths[is_touched])
         return np.flatnonzero(is_touched)
 
     def renamed_others(self, paths: Mask, changes: Rows) -> list[str]:

@@ -64,7 +64,7 @@ def commits_together(call: Call, paths: Sequence[str], limit: int = 10) -> list[
     log = log_if_any(call, None)
     if log is None:
         return []
-    rows = np.flatnonzero(is_telling(log.commits, call.session.settings).to_numpy())
+    rows = np.flatnonzero(is_telling(log.commits, call.session.live.history.settings).to_numpy())
     for path in paths:
         rows = np.intersect1d(rows, log.owners[log.of_files([path])])
     return log.commit_items(rows[:limit])
@@ -80,5 +80,5 @@ def related_commits(call: Call, paths: Sequence[str], task: str = "", limit: int
     subjects, shared = log.commits["subject"].take(rows), np.zeros(len(rows), int)
     for word in list(dict.fromkeys(_TASK_WORD.findall(task.lower())))[:20]:
         shared += pc.match_substring(subjects, word, ignore_case=True).to_numpy()
-    is_sweeping = log.sizes[rows] > call.session.settings.cochange_max_files
+    is_sweeping = log.sizes[rows] > call.session.live.history.settings.cochange_max_files
     return log.commit_items(rows[np.lexsort((rows, -shared, is_sweeping))[:limit]])

@@ -15,6 +15,8 @@ from repolake.serving.session import Call
 
 Status = Literal["indexed", "text", "skipped", "failed"]
 
+Lines = Annotated[str, Meta(description="Lines to read: 10-40, 10- or 10")]
+
 _LINE_RANGE = re.compile(r"(\d{1,9})?\s*([-:,]|\.\.)?\s*(\d{1,9})?")
 
 
@@ -79,7 +81,7 @@ def list_files(
 def read_file(
     call: Call,
     path: FilePath,
-    lines: Annotated[str, Meta(description="Lines to read: 10-40, 10- or 10")] | None = None,
+    lines: Lines | None = None,
     limit: Limit = 2000,
     offset: Offset = 0,
 ) -> Answer:
@@ -89,7 +91,7 @@ def read_file(
 
     file = file_at(call.snapshot, path)
     text = lines_of(text_of(call.snapshot, file))
-    first, last = _line_range(lines) if lines else (1, None)
+    first, last = line_range(lines) if lines else (1, None)
     if first > max(len(text), 1):
         raise RepolakeError(f"{file['path']} has only {counted(len(text), 'line')}")
     numbers = range(1, len(text) + 1)[first - 1 : last]
@@ -99,7 +101,7 @@ def read_file(
     return Answer(f"{file['path']}: {part}", {"path": file["path"], "total_lines": len(text)}, page)
 
 
-def _line_range(text: str) -> tuple[int, int | None]:
+def line_range(text: str) -> tuple[int, int | None]:
     match = _LINE_RANGE.fullmatch(text.strip())
     if match and (match[1] or match[3]) and (match[2] or not match[3]):
         first = int(match[1] or 1)

@@ -42,7 +42,11 @@ _STORED = ("files", "symbols", "refs", "imports", "relations")
 
 # Views whose rows are fetched only for a query that names them. Each is `module:function` under `repolake.serving`,
 # from a `Viewer` to an Arrow table, which has its columns even when it has no rows.
-FETCHED_VIEWS: dict[str, str] = {}
+FETCHED_VIEWS: dict[str, str] = {
+    "commits": "git.views:commits",
+    "changes": "git.views:changes",
+    "cochanges": "git.views:cochanges",
+}
 _LISTS_VIEWS = re.compile(
     r"information_schema|duckdb_|sqlite_|pg_|\b(?:show|describe|pragma)\b.*tables|^\s*describe\W*$"
 )

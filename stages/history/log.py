@@ -36,6 +36,11 @@ def read_commits(checkout: Checkout, shas: Sequence[str]) -> tuple[pa.Table, pa.
     return commits, changes
 
 
+def seconds_in(time: str) -> int:
+    """A commit can hold any text as its time."""
+    return min(int(time), _LAST_SECOND) if time.isdigit() and len(time) < 100 else 0
+
+
 def _read_batch(checkout: Checkout, shas: Sequence[str]) -> tuple[pa.Table, pa.Table]:
     asked, gap = "".join(f"{sha}\n" for sha in shas).encode(), None
     inside = (f"--relative={checkout.prefix}", "--", checkout.prefix) if checkout.prefix else ()
@@ -50,7 +55,7 @@ def _read_batch(checkout: Checkout, shas: Sequence[str]) -> tuple[pa.Table, pa.T
     commits: list[tuple[Any, ...]] = []
     changes: list[tuple[str, str, str | None]] = []
     for (sha, parents, author, email, time, *message), changed in _parsed(output):
-        sha, seconds = sha.strip(), min(int(time), _LAST_SECOND) if time.isdigit() else 0
+        sha, seconds = sha.strip(), seconds_in(time)
         subject, body = (blank_keys(text) if holds_key(text) else text for text in message)
         own_gap = gap or ("shallow" if sha in checkout.cut_off else None)
         is_inside = bool(changed or gap) or not checkout.prefix

@@ -152,7 +152,7 @@ def cochanges(call: Call, path: FilePath, limit: Limit = 15, offset: Offset = 0)
     from repolake.serving.git.log import log_of
     from repolake.serving.git.related import cochange_pairs
 
-    log, settings = log_of(call), call.session.settings
+    log, settings = log_of(call), call.session.live.history.settings
     pairs = cochange_pairs(call, log.latest_names(_paths_at(call, log, path)))
     columns = ("path", "other", "support", "confidence", "imported")
     rule = f"{settings.cochange_min_support} commits and {settings.cochange_min_confidence:.0%} of its own"
@@ -178,11 +178,14 @@ def _paths_at(call: Call, log: Log, typed: str) -> Mask:
 def _touching(log: Log, subject: str, changes: Rows, chosen: Mask, limit: int, offset: int) -> Answer:
     rows = log.commits_of(changes[chosen[log.owners[changes]]])
     items = _with_files(log, rows[offset : offset + limit], changes)
+    for item in items:
+        only = item["files"][0] if item["total_files"] == 1 else {}
+        item["path"], item["change"] = only.get("path"), only.get("change")
 
     def draw(items: Sequence[Item]) -> Iterator[str]:
         return _draw_with_files(items, obvious=f"modified {subject}")
 
-    page = Page(items, len(rows), offset, draw, (*COMMIT_COLUMNS, "total_files", "files"))
+    page = Page(items, len(rows), offset, draw, (*COMMIT_COLUMNS, "total_files", "files", "path", "change"))
     return with_gaps(Answer(f"{counted(len(rows), 'commit')} changed {subject}", page=page), log.gaps)
 
 

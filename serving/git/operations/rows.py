@@ -14,6 +14,7 @@ from repolake.serving.answer import Answer, Item, clipped
 
 Since = Annotated[str, Meta(description="From a date, or an age like 30d")]
 Author = Annotated[str, Meta(min_length=1, description="Part of a name or email")]
+Revision = Annotated[str, Meta(min_length=1, description="A commit, branch or tag")]
 Follow = Annotated[bool, Meta(description="Follow files through renames")]
 
 COMMIT_COLUMNS = ("sha", "author", "time", "subject")

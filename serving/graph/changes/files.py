@@ -40,15 +40,15 @@ def changed_files(
     listed = entries(checkout, rev, staged)
     ids = {blob for each in listed if not each.is_submodule for blob in (each.old, each.new) if blob}
     contents = blobs(checkout, sorted(ids - {WORKING}), settings.max_file_mb * 2**20)
-    is_selected = _selection(settings)
-    files = (_compared(snapshot, each, contents, is_selected(each.path)) for each in listed)
+    reason = reason_by_name(settings)
+    files = (_compared(snapshot, each, contents, not reason(each.path)) for each in listed)
     return _with_renames([each for each in files if each])
 
 
-def _selection(settings: Settings) -> Callable[[str], bool]:
-    """Whether the index would read a file at a path. The file may be gone, so any plain file stands in for it."""
+def reason_by_name(settings: Settings) -> Callable[[str], str | None]:
+    """Why the index would not read a file at a path. The file may be gone, so any plain file stands in for it."""
     rules, plain = FileFilter(settings), os.stat_result((stat.S_IFREG, *[0] * 9))
-    return lambda path: rules.reason(path, plain) is None
+    return lambda path: rules.reason(path, plain)
 
 
 def _compared(snapshot: Snapshot, entry: Entry, contents: dict[str, bytes], is_selected: bool) -> ChangedFile | None:
@@ -60,8 +60,8 @@ def _compared(snapshot: Snapshot, entry: Entry, contents: dict[str, bytes], is_s
         indexed = snapshot.files.of_path(entry.path, ["content_id"])["content_id"].to_pylist()
         if indexed == [xxhash.xxh3_128_hexdigest(contents[entry.old])]:
             return None
-    old = _text(contents, entry.old)
-    new = snapshot.text_of(entry.path) if entry.new == WORKING else _text(contents, entry.new)
+    old = stored_text(contents, entry.old)
+    new = snapshot.text_of(entry.path) if entry.new == WORKING else stored_text(contents, entry.new)
     if old is None or new is None:
         return file
     if old == new and file.status == "modified":
@@ -70,7 +70,7 @@ def _compared(snapshot: Snapshot, entry: Entry, contents: dict[str, bytes], is_s
     return replace(file, language=language if language in PARSED else None, old=old, new=new)
 
 
-def _text(contents: dict[str, bytes], blob: str | None) -> str | None:
+def stored_text(contents: dict[str, bytes], blob: str | None) -> str | None:
     """As the index would store it."""
     if blob is None:
         return ""

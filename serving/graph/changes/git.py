@@ -46,11 +46,25 @@ def entries(checkout: Checkout, rev: str | None, staged: bool) -> list[Entry]:
     return sorted(each._replace(path=printable(each.path.removeprefix(checkout.prefix))) for each in inside)
 
 
+def commit_entries(checkout: Checkout, commits: Sequence[str], paths: Sequence[str]) -> dict[tuple[str, str], Entry]:
+    """What each commit did to `paths`, by commit and path."""
+    command = ("diff-tree", "--stdin", "-r", "--root", *_PLAIN, "--", *(checkout.prefix + path for path in paths))
+    words = iter(fields(checkout.read(*command, stdin="".join(f"{each}\n" for each in commits).encode())))
+    found, commit = {}, ""
+    for word in words:
+        if word.startswith(":"):
+            path = next(words).removeprefix(checkout.prefix)
+            found[commit, path] = _entry(word, path)
+        else:
+            commit = word
+    return found
+
+
 def blobs(checkout: Checkout, ids: Sequence[str], most_bytes: float) -> dict[str, bytes]:
     """Those of the blobs that are at hand and not too large."""
     if not ids:
         return {}
-    heads = checkout.read("cat-file", "--batch-check", stdin="\n".join(at_hand(checkout, ids)).encode())
+    heads = checkout.read("cat-file", "--batch-check", stdin="\n".join(_at_hand(checkout, ids)).encode())
     described = map(str.split, heads.decode().splitlines())
     wanted = [head for head in described if head[1] == "blob" and int(head[2]) <= most_bytes]
     data = checkout.read("cat-file", "--batch", stdin="\n".join(head[0] for head in wanted).encode())
@@ -61,7 +75,7 @@ def blobs(checkout: Checkout, ids: Sequence[str], most_bytes: float) -> dict[str
     return found
 
 
-def at_hand(checkout: Checkout, ids: Sequence[str]) -> Sequence[str]:
+def _at_hand(checkout: Checkout, ids: Sequence[str]) -> Sequence[str]:
     """Asked for an object that a partial clone lacks, most commands would fetch it, and fail since they may not."""
     if not checkout.is_partial:
         return ids
@@ -84,7 +98,10 @@ def ends(checkout: Checkout, rev: str | None) -> tuple[str, str | None]:
 
 def _raw(output: bytes) -> Iterator[Entry]:
     words = fields(output)
-    for head, path in zip(words[::2], words[1::2], strict=True):
-        old_mode, new_mode, old, new, status = head.removeprefix(":").split()
-        now = None if status == "D" else new if new.strip("0") else WORKING
-        yield Entry(path, old if old.strip("0") else None, now, _SUBMODULE in (old_mode, new_mode))
+    return map(_entry, words[::2], words[1::2])
+
+
+def _entry(head: str, path: str) -> Entry:
+    old_mode, new_mode, old, new, status = head.removeprefix(":").split()
+    now = None if status == "D" else new if new.strip("0") else WORKING
+    return Entry(path, old if old.strip("0") else None, now, _SUBMODULE in (old_mode, new_mode))

@@ -71,6 +71,7 @@ def diff_impact(
 ) -> Answer:
     """What the uncommitted changes can break, and the tests to run. It covers staged, unstaged and untracked files,
     and what still names a symbol or file that was removed."""
+    from repolake.serving.git.related import companion_line, usual_companions
     from repolake.serving.graph.changes.files import changed_files
     from repolake.serving.graph.changes.symbols import changes_in
     from repolake.serving.graph.walk.dependents import affected_by
@@ -86,8 +87,11 @@ def diff_impact(
         {"path": f.path, "status": f.status, "renamed_from": f.renamed_from} for f in files if f.path not in moved
     ]
     changed = [each.item() | {"change": how} for each, how in changes.symbols.items()]
+    companions = usual_companions(call, {file.path for file in files})
     facts = {
         **answer.facts,
+        "total_usually_changed": len(companions),
+        "usually_changed": companions[:limit],
         "total_files": len(listed),
         "files": listed[:limit],
         "total_changed": len(changed),
@@ -106,7 +110,10 @@ def diff_impact(
     if not files:
         return replace(answer, headline=f"no changes {against}", facts=facts, notes=notes)
     opening = f"{counted(len(listed), 'file')} and {counted(len(changed), 'symbol')} changed, {against}"
-    lines = [opening, *_draw_changes(listed, changed), f"the change {answer.headline}"]
+    lines = [opening, *_draw_changes(listed, changed)]
+    if companions:
+        lines.append(f"not changed, but usually change with these: {some([*map(companion_line, companions)])}")
+    lines.append(f"the change {answer.headline}")
     return replace(answer, headline="\n".join(lines), facts=facts, notes=notes)
 
 
