@@ -19,6 +19,7 @@ from repolake.catalog.manifest import MANIFEST, SEGMENTS, Manifest, Recipe, Run,
 from repolake.catalog.schemas import CONTENT_ADDRESSED, FORMAT, STORED
 from repolake.catalog.segment import write_segment
 from repolake.catalog.snapshot import Snapshot
+from repolake.catalog.table import StoredTable
 
 _RUNS_KEPT = 50
 
@@ -110,11 +111,15 @@ class Draft:
         table, stored = base.tables[name], base.manifest.tables[name]
         if table.of_paths(paths).equals(rows):
             return stored
-        if table.delta is not None:
-            kept = table.delta.take(table.delta.rows_of_owners(~table.delta.owned_by(paths)), rows.column_names)
-            rows = pa.concat_tables([pa.table(kept), rows])
-            paths = pa.concat_arrays([table.delta.paths, paths])
-        return stored[0], write_table(self._segments, name, rows, paths)
+        return stored[0], write_table(self._segments, name, *with_delta(table, rows, paths))
+
+
+def with_delta(table: StoredTable, rows: pa.Table, paths: pa.Array) -> tuple[pa.Table, pa.Array]:
+    """The rows and paths of a table's next delta: these, and what its present one says of other paths."""
+    if table.delta is None:
+        return rows, paths
+    kept = table.delta.take(table.delta.rows_of_owners(~table.delta.owned_by(paths)), rows.column_names)
+    return pa.concat_tables([pa.table(kept), rows]), pa.concat_arrays([table.delta.paths, paths])
 
 
 def new_file(folder: Path, table: str) -> Path:

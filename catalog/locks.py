@@ -42,9 +42,9 @@ def read_if_held(file: Path) -> bytes | None:
 
 
 @contextmanager
-def write_lock(folder: Path) -> Iterator[None]:
-    """Held for one update of an index. Waits for a writer at work, but not for one that was suspended."""
-    file = folder / "write.lock"
+def write_lock(folder: Path, name: str = "write") -> Iterator[None]:
+    """Held for one update of an index, or of a later part. Waits for a writer at work, not for a suspended one."""
+    file = folder / f"{name}.lock"
     polls = 0
     while True:
         with hold(file, wait=False) as descriptor:

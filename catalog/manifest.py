@@ -61,10 +61,10 @@ class Manifest(msgspec.Struct, frozen=True):
             yield from files
 
 
-def manifest_bytes(folder: Path) -> bytes:
+def manifest_bytes(folder: Path, name: str = MANIFEST) -> bytes:
     """Empty where there is no index."""
     try:
-        with open(f"{folder}/{MANIFEST}", "rb", buffering=0) as file:
+        with open(f"{folder}/{name}", "rb", buffering=0) as file:
             return file.read()
     except OSError:
         return b""

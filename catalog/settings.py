@@ -35,6 +35,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     embed_model: str = "fast"
     embed_url: Annotated[str, Meta(pattern=r"^(https?://[^\s\[\]]*(\[[\da-fA-F:]+\]\S*)?)?\Z")] = ""
     rerank_model: str = ""
+    background: bool = True
+    models: bool = True
+    model_gpus: Annotated[float, Meta(ge=0)] = 0
+    embed_budget: Annotated[int, Meta(ge=0)] = 100_000
+    ocr_budget: Annotated[int, Meta(ge=0)] = 200
     ocr: Literal["rapidocr", "tesseract", "off"] = "rapidocr"
     ocr_languages: Annotated[str, Meta(pattern=r"^\w+(\+\w+)*\Z")] = "eng"
     entities: bool = False
@@ -142,7 +147,7 @@ def _checked(name: str, given: Any, origin: str) -> Any:
     if name not in Settings.__struct_fields__:
         raise UsageError(f"{origin}: unknown setting {name!r}; there are {', '.join(Settings.__struct_fields__)}")
     is_globs = name in ("include", "exclude")
-    if is_globs and isinstance(given, str):
+    if isinstance(getattr(Settings(), name), tuple) and isinstance(given, str):
         given = [glob.strip() for glob in given.split(",") if glob.strip()]
     try:
         value = getattr(msgspec.convert({name: given}, Settings, strict=False), name)

@@ -34,8 +34,9 @@ class ChildRaisedError(Exception):
 
 
 class ChildDiedError(Exception):
-    def __init__(self, *, timed_out: bool) -> None:
+    def __init__(self, *, timed_out: bool = False, too_large: bool = False) -> None:
         self.timed_out = timed_out
+        self.too_large = too_large
 
 
 class Child:
@@ -61,17 +62,15 @@ class Child:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, function: Callable[..., T], *arguments: Any, timeout_s: float = math.inf) -> T:
+    def call(self, function: Callable[..., T], *arguments: Any, timeout_s: float = math.inf, memory_mb: int = 0) -> T:
         """Not for use from two threads at once."""
         try:
             _send(self._socket, (function, arguments))
-            answer: tuple[T, Exception | None] | None = _receive(self._socket) if self._wait(timeout_s) else None
+            self._wait(timeout_s, memory_mb)
+            answer: tuple[T, Exception | None] = _receive(self._socket)
         except (OSError, ValueError, EOFError, pickle.UnpicklingError):
             self.close()
             raise ChildDiedError(timed_out=self._process.returncode == -signal.SIGPROF) from None
-        if answer is None:
-            self.close()
-            raise ChildDiedError(timed_out=True)
         value, error = answer
         if error:
             raise error
@@ -91,14 +90,23 @@ class Child:
     def _is_closed(self) -> bool:
         return self._process.returncode is not None
 
-    def _wait(self, timeout_s: float) -> bool:
+    def _wait(self, timeout_s: float, memory_mb: int) -> None:
         """Time is counted in slices, so that an hour under Ctrl-Z or a closed lid counts as one."""
         waited = 0.0
         while not is_readable(self._socket, _SLICE_S):
             waited += _SLICE_S
-            if waited >= timeout_s:
-                return False
-        return True
+            too_large = bool(memory_mb) and self._resident_mb() > memory_mb
+            if too_large or waited >= timeout_s:
+                self.close()
+                raise ChildDiedError(timed_out=not too_large, too_large=too_large)
+
+    def _resident_mb(self) -> float:
+        import psutil
+
+        try:
+            return float(psutil.Process(self._process.pid).memory_info().rss) / 2**20
+        except psutil.Error:  # it has ended, which the socket is about to tell
+            return 0
 
 
 def is_readable(connection: socket.socket, within_s: float) -> bool:

@@ -8,8 +8,11 @@ from pathlib import Path
 import msgspec
 
 from repolake.catalog.errors import UsageError
+from repolake.catalog.settings import Settings
 from repolake.pipelines.recipe import PIPELINES
-from repolake.stages.stage import Kind, Stage
+from repolake.stages.stage import CODE_MAP, Kind, Stage
+
+_LATER_OUTPUTS = {"extract": "extracts", "ocr": "scans", "chunk": "chunks", "embed": "vectors"}
 
 
 class _PipelineFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -26,6 +29,10 @@ class Pipeline:
 
     def of_kind(self, kind: Kind) -> list[Stage]:
         return [stage for stage in self.stages if stage.kind == kind]
+
+    @property
+    def code_map(self) -> list[Stage]:
+        return [stage for stage in self.stages if stage.kind in CODE_MAP]
 
     def edges(self) -> dict[tuple[str, str], list[str]]:
         """The tables that pass from one stage to another."""
@@ -51,7 +58,7 @@ def check_tables(pipeline: Pipeline) -> None:
     from repolake.catalog.schemas import CONTENT_ADDRESSED, SCHEMAS, STORED
 
     allowed = {"walk": ["listing"], "read": SCHEMAS, "content": CONTENT_ADDRESSED, "corpus": STORED}
-    for stage in pipeline.stages:
+    for stage in pipeline.code_map:
         for table in stage.outputs:
             if table not in allowed[stage.kind]:
                 raise UsageError(f"pipeline {pipeline.name}: {stage.kind} stage {stage.name} cannot make {table}")
@@ -110,7 +117,7 @@ def _ordered(stages: list[Stage]) -> tuple[Stage, ...]:
             raise ValueError(f"there must be exactly one stage of kind {kind}")
     for stage in stages:
         _check_kind(stage, {by_name[source].kind for source, target in edges if target == stage.name})
-    return tuple(by_name[name] for name in names)
+    return tuple(sorted((by_name[name] for name in names), key=lambda stage: stage.kind not in CODE_MAP))
 
 
 def _edges(stages: tuple[Stage, ...]) -> dict[tuple[str, str], list[str]]:
@@ -129,7 +136,11 @@ def _edges(stages: tuple[Stage, ...]) -> dict[tuple[str, str], list[str]]:
 
 
 def _check_kind(stage: Stage, upstream: set[Kind]) -> None:
+    if unknown := set(stage.settings) - set(Settings.__struct_fields__):
+        raise ValueError(f"stage {stage.name} names the unknown setting {min(unknown)}")
     match stage.kind:
+        case kind if kind in _LATER_OUTPUTS and stage.outputs != (_LATER_OUTPUTS[kind],):
+            raise ValueError(f"{kind} stage {stage.name} must make {_LATER_OUTPUTS[kind]}")
         case "read" if upstream != {"walk"} or "files" not in stage.outputs:
             raise ValueError(f"read stage {stage.name} must take the walk's listing and make files")
         case "content" if upstream != {"read"} or len(stage.inputs) != 1 or len(stage.outputs) != 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, wait
 from functools import cached_property
 from pathlib import Path
@@ -18,12 +18,16 @@ from repolake.pipelines.activity import large_scan
 from repolake.pipelines.freshness import line
 from repolake.pipelines.freshness.line import Line, Verdict
 from repolake.pipelines.freshness.writer import Writer
+from repolake.pipelines.later.follower import Follower
 from repolake.pipelines.recipe import code_version
 from repolake.pipelines.reports import IndexState, Notice, ScanReport
 from repolake.stages.walk.stamps import changed_paths, stored_stamps
 
 if TYPE_CHECKING:
+    from repolake.catalog.lake import Lake
     from repolake.catalog.snapshot import Snapshot, SnapshotReader
+    from repolake.pipelines.history import LiveHistory
+    from repolake.pipelines.later.live import LiveParts
 
 # check and frozen write in the calling process and block; watch and poll are for servers, and write in a child.
 Mode = Literal["check", "frozen", "watch", "poll"]
@@ -39,6 +43,7 @@ class LiveIndex:
         self._folder = index_folder(self.root)
         self._settings = LiveSettings(self.root, settings)
         self._writer = Writer(self.root, self._settings, watches=mode == "watch") if mode in ("watch", "poll") else None
+        self._follower = Follower(self.root, self._settings) if self._writer else None
         self._line = Line(self._folder)
         self._lock = threading.Lock()
         self._scan: Future[ScanReport] | None = None
@@ -46,6 +51,11 @@ class LiveIndex:
         self._written_with = ""
         self._created = time.monotonic()
         self._warm_ms: float | None = None
+
+    @property
+    def settings(self) -> Settings:
+        """As the settings files now stand."""
+        return self._settings.get()
 
     def start(self) -> None:
         """Have a server's index loaded, or built, in the background."""
@@ -55,6 +65,8 @@ class LiveIndex:
     def close(self) -> None:
         if self._writer:
             self._writer.close()
+        if self._follower:
+            self._follower.close()
         with self._lock:
             self._line.close()
 
@@ -71,13 +83,30 @@ class LiveIndex:
         snapshot = self._latest()
         return snapshot, None if is_current and snapshot else self._notice(snapshot)
 
+    def lake(
+        self, snapshot: Snapshot, parts: Collection[str] = (), wait_s: float | None = None
+    ) -> tuple[Lake, Notice | None]:
+        """The later parts, of which those named are brought up to date. A server waits no longer than `wait_s`."""
+        return self._parts.lake(snapshot, self._settings.get(), parts, wait_s)
+
+    def pending(self, snapshot: Snapshot) -> dict[str, str]:
+        """A sentence for each later part that is not complete. Starts no work."""
+        history = {"history": "The history is not up to date yet."} if self.history.pending() else {}
+        return self._parts.pending(snapshot, self._settings.get()) | history
+
+    @cached_property
+    def history(self) -> LiveHistory:
+        from repolake.pipelines.history import LiveHistory
+
+        return LiveHistory(self.root, self._settings, self.mode)
+
     def rescan(self, paths: Sequence[str] | None = None) -> ScanReport:
         from repolake.pipelines.scan import inside, scan
 
         settings = self._settings.get()
         if self._writer:
             return self._writer.scan(settings, inside(self.root, paths)).result()
-        return scan(self.root, settings, paths=paths, ray_only_if_large=True)
+        return scan(self.root, settings, pipeline="code", paths=paths, ray_only_if_large=True)
 
     def state(self) -> IndexState:
         snapshot, progress = self._latest(), large_scan(self._folder)
@@ -162,12 +191,20 @@ class LiveIndex:
                     self._catch_up(lambda: False)
                 if self._scan:
                     self._scan.add_done_callback(lambda _: self._latest())
+            if self._follower and self._follower.works_unasked:
+                self._follower.revive()
 
     def _latest(self) -> Snapshot | None:
         snapshot = self._reader.latest()
         if snapshot and self._warm_ms is None:
             self._warm_ms = round((time.monotonic() - self._created) * 1000, 1)
         return snapshot
+
+    @cached_property
+    def _parts(self) -> LiveParts:
+        from repolake.pipelines.later.live import LiveParts
+
+        return LiveParts(self.root, self._follower, frozen=self.mode == "frozen")
 
     @cached_property
     def _reader(self) -> SnapshotReader:

@@ -11,6 +11,6 @@ PIPELINES = Path(__file__).parent.parent / "configs" / "pipelines"
 
 @cache
 def code_version() -> str:
-    """Covers the shipped pipelines' stage versions without parsing them, which a query has no time for."""
-    declared = b"".join(file.read_bytes() for file in sorted(PIPELINES.glob("*.toml")))
+    """Covers the code map's stage versions without parsing its pipeline, which a query has no time for."""
+    declared = (PIPELINES / "code.toml").read_bytes()
     return f"{fingerprint()}-{zlib.crc32(declared):08x}"

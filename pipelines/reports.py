@@ -34,6 +34,7 @@ class ScanReport(msgspec.Struct, frozen=True):
     stages: tuple[StageRun, ...]
     seeded_from: str | None
     hint: str | None  # why nothing was indexed
+    pending: dict[str, str] = {}  # a sentence for each later part that is not complete
 
 
 class Notice(msgspec.Struct, frozen=True):

@@ -50,8 +50,14 @@ def scan(
 
         indexer = Indexer(root, dag, pool)
         update = indexer.update(Request(settings, hints, rebuild, on_ray, on_progress))
-    tidy(indexer, update)
-    return summarize(indexer, update)
+        tidy(indexer, update)
+        report = summarize(indexer, update)
+        if len(dag.code_map) == len(dag.stages):
+            return report
+        from repolake.pipelines.later.scan import scan_later_parts
+
+        request = Request(settings, None, rebuild, on_ray or update.run.executor == "ray", on_progress)
+        return scan_later_parts(indexer, request, report)
 
 
 def inside(root: Path, paths: Sequence[str] | None) -> list[str] | None:

@@ -39,6 +39,9 @@ def isolated_session(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(("REPOLAKE_", "GIT_"))]:
             patch.delenv(name)
         patch.setenv("REPOLAKE_HOME", str(base / "home"))
+        # A test of models, or of what a server does unasked, switches these on for itself.
+        patch.setenv("REPOLAKE_MODELS", "0")
+        patch.setenv("REPOLAKE_BACKGROUND", "0")
         patch.setenv("XDG_CONFIG_HOME", str(base / "config"))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

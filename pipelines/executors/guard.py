@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _WORKER = "repolake.pipelines.executors.worker"
 _BYTES_PER_TIMEOUT = 2 * 2**20  # each of these earns a batch the time-out once more
 _WALL_PER_CPU = 6  # limits are in CPU time; this bounds a stage that hangs without using any
+_WALL_PER_CPU_IN_BACKGROUND = 100  # on a busy machine the lowest priority gets a hundredth of a core
 _START_TIMEOUT_S = 600
 
 
@@ -32,8 +33,8 @@ class Guard:
         try:
             return Outcome([self._attempt(job, batch)])
         except (ChildRaisedError, ChildDiedError) as error:
-            # A lone file gets a second try unless it timed out: the worker may have been killed from outside.
-            if len(batch) == 1 and isinstance(error, ChildDiedError) and error.timed_out:
+            # A lone file gets a second try unless it met a limit: the worker may have been killed from outside.
+            if len(batch) == 1 and isinstance(error, ChildDiedError) and (error.timed_out or error.too_large):
                 return Outcome(failures={0: _reason(job, error)})
         # One by one, not by halves: halving would sit through the time-out at every level.
         outcome = Outcome()
@@ -72,7 +73,8 @@ class Guard:
             self._prepared = job
         size = sum(batch["size"].to_pylist()) if job.stage.kind == "corpus" else batch.nbytes
         cpu_s = job.timeout_s * (1 + size / _BYTES_PER_TIMEOUT)
-        return child.call(worker.run, job, batch, cpu_s, timeout_s=cpu_s * _WALL_PER_CPU)
+        wall_s = cpu_s * (_WALL_PER_CPU_IN_BACKGROUND if job.in_background else _WALL_PER_CPU)
+        return child.call(worker.run, job, batch, cpu_s, timeout_s=wall_s, memory_mb=job.stage.resources.memory_mb)
 
     def _live(self) -> Child:
         with self._lock:
@@ -87,4 +89,6 @@ class Guard:
 def _reason(job: Job, error: ChildRaisedError | ChildDiedError) -> str:
     if isinstance(error, ChildRaisedError):
         return f"{job.stage.name} raised {error}"
+    if error.too_large:
+        return f"{job.stage.name} took more than {job.stage.resources.memory_mb} MB of memory"
     return f"{job.stage.name} {'timed out' if error.timed_out else 'crashed'}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from repolake.catalog.settings import Settings
 from repolake.stages.stage import Stage
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ class Job:
     stage: Stage
     timeout_s: float
     inputs: Inputs = ()
+    settings: Settings | None = None  # for the later stages
+    in_background: bool = False  # its worker takes the lowest priority, for good
 
 
 @dataclass

@@ -27,9 +27,10 @@ def usable_cores() -> int:
 class LocalPool:
     name = "local"
 
-    def __init__(self, pipeline: Pipeline, workers: int = 0) -> None:
+    def __init__(self, pipeline: Pipeline | None, workers: int = 0) -> None:
+        """Workers start by importing the stages of the pipeline's code map."""
         self.size = workers or min(usable_cores(), _MOST_BY_DEFAULT)
-        stages = [*pipeline.of_kind("content"), *pipeline.of_kind("corpus")]
+        stages = [*pipeline.of_kind("content"), *pipeline.of_kind("corpus")] if pipeline else []
         self._preload = [stage.call.partition(":")[0] for stage in stages]
         self._threads = ThreadPoolExecutor(self.size)
         self._changed = threading.Condition()
@@ -67,7 +68,9 @@ class LocalPool:
         self._threads.shutdown(cancel_futures=True)
 
     def _run(self, job: Job, batch: pa.Table) -> Outcome:
-        with self._borrowed(min(job.stage.resources.cpus, self.size)) as guard:
+        needs = job.stage.resources
+        # A stage on the GPU takes the whole pool, so that only one worker loads its model there.
+        with self._borrowed(self.size if needs.gpus else min(needs.cpus, self.size)) as guard:
             return guard.run(job, batch)
 
     @contextmanager

@@ -33,7 +33,9 @@ class RayExecutor:
 
         self._ray = ray
         self._can_grow = bool(address)
-        self._task = ray.remote(max_retries=_NODE_LOSSES_SURVIVED)(_run_batch)
+        self.cpus = max(int(ray.cluster_resources().get("CPU", 0)), 1)
+        # Without max_calls=0, Ray ends a worker after each task on a GPU, and with it the loaded model.
+        self._task = ray.remote(max_retries=_NODE_LOSSES_SURVIVED, max_calls=0)(_run_batch)
         self._shipped: dict[Job, list[Any]] = {}
 
     def submit(self, job: Job, batch: pa.Table) -> Future[Outcome]:

@@ -2,25 +2,32 @@
 
 import gc
 import itertools
+import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, cast
 
 import pyarrow as pa
 
 from repolake.catalog.contents import map_plain
+from repolake.catalog.document_schemas import EXTRACTS
 from repolake.catalog.schemas import SCHEMAS
+from repolake.catalog.search_schemas import CHUNKS
 from repolake.pipelines.executors.job import Inputs, Job
 from repolake.stages.stage import Stage, load
 
+_DECLARED = SCHEMAS | {"extracts": EXTRACTS, "scans": EXTRACTS, "chunks": CHUNKS}
 _OPENINGS_PER_COLLECTION = 12
+_LOWEST_PRIORITY = 19
 _openings = itertools.count(1)
 
 
 def prepare(job: Job) -> None:
     """Done apart from `run`: a stage that cannot start is no file's fault."""
+    if job.in_background:
+        os.setpriority(os.PRIO_PROCESS, 0, _LOWEST_PRIORITY)
     _opened(job)
 
 
@@ -30,6 +37,8 @@ def run(job: Job, batch: pa.Table, cpu_s: float) -> dict[str, pa.Table]:
         with _cpu_limit(cpu_s):
             if job.stage.kind == "corpus":
                 outputs = call(batch["path"].to_pylist())
+            elif job.stage.kind in ("chunk", "embed"):
+                outputs = call(batch)
             else:
                 outputs = {job.stage.outputs[0]: call(batch)}
                 if not outputs[job.stage.outputs[0]]["content_id"].equals(batch["content_id"]):
@@ -49,8 +58,15 @@ def changed_keys(job: Job, before: Inputs, paths: Sequence[str], cpu_s: float) -
 def _opened(job: Job) -> Callable[[Any], Any]:
     if next(_openings) % _OPENINGS_PER_COLLECTION == 0:
         gc.collect()  # steady edits leave no quiet moment in which the earlier ones' contexts would be freed
-    call: Callable[[Any], Any] = load(job.stage.call)
-    return call(_context(job.stage, job.inputs)) if job.stage.kind == "corpus" else call
+    call = load(job.stage.call)
+    match job.stage.kind:
+        case "corpus":
+            call = call(_context(job.stage, job.inputs))
+        case "chunk" | "embed":
+            call = call(job.settings)
+        case "extract" | "ocr":
+            call = partial(call, settings=job.settings)
+    return cast(Callable[[Any], Any], call)
 
 
 @lru_cache(maxsize=2)  # one edit's `after` is the next one's `before`
@@ -59,7 +75,8 @@ def _context(stage: Stage, inputs: Inputs) -> Any:
 
 
 def _as_declared(name: str, table: pa.Table) -> pa.Table:
-    return table if table.schema == SCHEMAS[name] else table.cast(SCHEMAS[name])
+    schema = _DECLARED.get(name, table.schema)  # that of vectors follows from the model
+    return table if table.schema == schema else table.cast(schema)
 
 
 @contextmanager

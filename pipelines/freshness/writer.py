@@ -1,83 +1,33 @@
-"""The child process that writes for a server, so that the server's threads and memory are left to its queries."""
+"""The child process that writes the code map for a server."""
 
 import contextlib
 import threading
-from collections.abc import Callable, Collection
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from collections.abc import Collection
+from concurrent.futures import Future
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.home import index_folder
 from repolake.catalog.settings import LiveSettings, Settings
-from repolake.pipelines.child import Child, ChildDiedError, ChildRaisedError
 from repolake.pipelines.freshness.line import elected
 from repolake.pipelines.reports import ScanReport
+from repolake.pipelines.resident import Resident
 
 if TYPE_CHECKING:
     from repolake.pipelines.update.indexer import Indexer
 
-T = TypeVar("T")
 
-
-class Writer:
-    """The server's handle. The process starts on first use, and again if it has died."""
+class Writer(Resident):
+    """The server's handle."""
 
     def __init__(self, root: Path, settings: LiveSettings, *, watches: bool) -> None:
+        super().__init__(partial(_stand_for_election, root, settings) if watches else None)
         self._root = root
-        self._settings = settings
-        self._watches = watches
-        self._calls = ThreadPoolExecutor(1)
-        self._lock = threading.Lock()
-        self._child: Child | None = None
-        self._closed = False
-
-    def revive(self) -> None:
-        """Returns at once."""
-        if not (self._child and self._child.is_alive):
-            self._submit(self._running)
 
     def scan(self, settings: Settings, hints: Collection[str] | None = None) -> Future[ScanReport]:
-        return self._submit(self._scan, settings, hints)
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            if self._child:
-                self._child.close()
-        self._calls.shutdown()
-
-    def _submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        with self._lock:
-            self._refuse_if_closed()
-            return self._calls.submit(function, *arguments)
-
-    def _scan(self, settings: Settings, hints: Collection[str] | None) -> ScanReport:
-        try:
-            with contextlib.suppress(ChildDiedError):  # killed from outside, most likely
-                return self._running().call(_scan, self._root, settings, hints)
-            return self._running().call(_scan, self._root, settings, hints)
-        except ChildDiedError:
-            raise RepolakeError("the indexing process ended unexpectedly") from None
-        except ChildRaisedError as error:
-            raise RepolakeError(f"indexing failed: {error}") from None
-
-    def _running(self) -> Child:
-        with self._lock:
-            self._refuse_if_closed()
-            if self._child and self._child.is_alive:
-                return self._child
-            if self._child:
-                self._child.close()
-            child = self._child = Child(own_session=True)
-        if self._watches:
-            child.call(_stand_for_election, self._root, self._settings)
-        return child
-
-    def _refuse_if_closed(self) -> None:
-        if self._closed:
-            raise RepolakeError("the index was closed")
+        return self.call(_scan, self._root, settings, hints)
 
 
 # The rest runs in the child. It loads Arrow only once it has work, as most servers' writers never do.
@@ -90,7 +40,7 @@ def _new_indexer(root: Path, workers: int) -> "Indexer":
     from repolake.pipelines.dag import load_pipeline
     from repolake.pipelines.executors.local import LocalPool
 
-    pipeline = load_pipeline("default")
+    pipeline = load_pipeline("code")
     pool = LocalPool(pipeline, workers)
     pool.start(1)
     from repolake.pipelines.update.indexer import Indexer

@@ -62,7 +62,7 @@ class Indexer:
     def update(self, request: Request) -> Update:
         existing_folder(self.root)
         folder = self.reader.folder
-        names = [stage.name for stage in self.pipeline.stages]
+        names = [stage.name for stage in self.pipeline.code_map]
         try:
             with write_lock(folder), Meter(folder, names, request.on_progress) as meter:
                 run = self._update(request, meter)
@@ -88,7 +88,7 @@ class Indexer:
 
     def _update(self, request: Request, meter: Meter) -> Run:
         folder = self.reader.folder
-        versions = {stage.name: f"{stage.call} {stage.version}" for stage in self.pipeline.stages}
+        versions = {stage.name: f"{stage.call} {stage.version}" for stage in self.pipeline.code_map}
         recipe = Recipe(code_version(), versions, request.settings.selection)
         base = None if request.rebuild else self.reader.latest_intact()
         if base and not base.manifest.recipe.runs_like(recipe):

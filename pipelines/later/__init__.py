@@ -1,0 +1,1 @@
+"""Making the parts of an index that follow the code map."""
