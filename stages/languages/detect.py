@@ -77,7 +77,15 @@ def language_of(path: str, text: str | None = None) -> str | None:
         return _BY_INTERPRETER[shebang[1]] if shebang else _BY_NAME.get(name)
     if suffix == "h" and text and _CPP_ONLY.search(text):
         return "cpp"
+    if suffix in ("js", "mjs", "cjs") and (stem.endswith(".min") or (text and _is_minified(text))):
+        return "minified"  # kept for grep; its one-letter names would only crowd out real symbols
     return _BY_SUFFIX.get(suffix.lower())
+
+
+def _is_minified(text: str) -> bool:
+    """Long lines alone could be data, such as an image in a string; a minifier also leaves many statements on each."""
+    lines = text.count("\n") + 1
+    return len(text) > 5000 and len(text) > 500 * lines and text.count("{") > 10 * lines
 
 
 def is_test(path: str) -> bool:

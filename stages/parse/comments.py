@@ -9,7 +9,7 @@ from repolake.stages.parse.syntax import Syntax
 
 MOST_DOC = 2000  # characters kept; `expand` shows the whole
 _MARKS = re.compile(r"^[ \t]*(?:/\*[*!]*|//[/!]*|#+|\*+(?!/))[ ]?|[ \t]*\*+/[ \t]*$", re.MULTILINE)
-_COMMENT_LINE = re.compile(rb"[ \t]*(?:/[/*]|[*#@\[])|.*\*/")
+_COMMENT_LINE = re.compile(rb"[ \t]*(?:/[/*]|[*#@\[])|.{0,400}\*/")
 
 
 def comment_above(node: Node, source: Source, syntax: Syntax) -> str | None:

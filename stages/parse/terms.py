@@ -118,8 +118,10 @@ class Terms:
         """One of several values. It is the first known one, and only likely unless all but nulls agree."""
         flat: dict[Term, None] = {}
         for term in alternatives:
-            operation, _, _, operands, _ = self.rows[term]
-            flat.update(dict.fromkeys(operands if operation == EITHER else (term,)))
+            if self.rows[term][0] == EITHER:
+                flat.update(dict.fromkeys(self.rows[term][3]))
+            else:
+                flat[term] = None
         flat.pop(NULL, None)
         if len(flat) < 2:
             return next(iter(flat), NULL)

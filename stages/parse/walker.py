@@ -14,13 +14,26 @@ from repolake.stages.parse.keys import EXTENSIONS
 from repolake.stages.parse.scope import Scope
 from repolake.stages.parse.source import Source
 from repolake.stages.parse.syntax import Handler, Syntax
-from repolake.stages.parse.terms import ANY, MEMBER, METHOD, NAME, OUTSIDE, SELF, TYPE, TYPE_VARIABLE, UNKNOWN, Term, Terms
+from repolake.stages.parse.terms import (
+    ANY,
+    MEMBER,
+    METHOD,
+    NAME,
+    OUTSIDE,
+    SELF,
+    TYPE,
+    TYPE_VARIABLE,
+    UNKNOWN,
+    Term,
+    Terms,
+)
 
 Arguments = tuple[Term, ...] | None
 Site = tuple[int, facts.Question, int, str | None]  # offset, question, enclosing symbol, receiver
 
 _MOST_SIGNATURE = 300
 _MOST_RECEIVER = 48
+_DOTTED = re.compile(r"[A-Za-z_]\w*+(?:\.\w++)++", re.ASCII).fullmatch
 _DECORATORS = re.compile(rb"(?:.*\n)*(?:[ \t]*[@#\[/].*|.*[)\]][ \t]*)\n")
 
 
@@ -87,7 +100,7 @@ class Walker:
         """The scope of a definition's own text. With `lexical`, bare names in it can mean its members."""
         scope = Scope(self, self.scope)
         scope.owner = definition
-        scope.symbol = self._symbol_of.get(definition.index, scope.symbol)
+        scope.symbol = self.symbol_index(definition)
         if lexical:
             scope.context = definition.term(self.terms)
         if definition.kind in facts.FUNCTION_KINDS:
@@ -169,6 +182,10 @@ class Walker:
         )
         return definition
 
+    def symbol_index(self, definition: Definition) -> int:
+        """What `Scope.symbol` is inside a definition."""
+        return self._symbol_of.get(definition.index, self.scope.symbol)
+
     def symbol(self, definition: Definition) -> Symbol:
         return self.symbols[self._symbol_of[definition.index]]
 
@@ -209,7 +226,9 @@ class Walker:
         end = min(node.end_byte if body is None else body.start_byte, start + 4 * _MOST_SIGNATURE)
         if body is None and kind not in facts.FUNCTION_KINDS and (line_end := data.find(b"\n", at, end)) >= 0:
             end = line_end
-        text = " ".join(self.source[start:end].split()).replace("( ", "(").replace(", )", ")").replace(" )", ")")
+        text = data[start:end].decode(errors="ignore").rstrip()
+        if "\n" in text or "  " in text or "\t" in text:
+            text = " ".join(text.split()).replace("( ", "(").replace(", )", ")").replace(" )", ")")
         return text.removesuffix(":").rstrip(" ;")[:_MOST_SIGNATURE]
 
     # Sites
@@ -257,6 +276,28 @@ class Walker:
             text = self.text(name)
         term = self.terms.add((MEMBER, text, subject, (), space))
         self.sites.append((start, (text, kind, term, None), self.scope.symbol, receiver and self._receiver(receiver)))
+        return term
+
+    def dotted(self, node: Node, kind: int = USE_SITE) -> Term | None:
+        """`a.b.c`, read from its text at half the cost of its nodes. None if the node is anything else."""
+        start, end = node.start_byte, node.end_byte
+        if end - start > _MOST_RECEIVER:
+            return None
+        text = self._bytewise[start:end]
+        if not _DOTTED(text):
+            return None
+        name, *members = text.split(".")
+        term, local = self.lookup(name)
+        sites, symbol, add, at = self.sites, self.scope.symbol, self.terms.add, len(name)
+        if not local:
+            sites.append((start, (name, USE_SITE, term, None), symbol, None))
+        for name in members:
+            term = add((MEMBER, name, term, (), ANY))
+            after = at + 1 + len(name)
+            sites.append(
+                (start + at + 1, (name, kind if after == len(text) else USE_SITE, term, None), symbol, text[:at])
+            )
+            at = after
         return term
 
     def call(

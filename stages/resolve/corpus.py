@@ -15,6 +15,7 @@ class Corpus:
     def __init__(self, files: pa.Table, facts: pa.Table, manifests: pa.Table) -> None:
         self._files = files
         self._facts = facts
+        self._columns = {name: facts[name] for name in ("language", "outline", "body")}
         self._manifests = manifests
 
     @cached_property
@@ -69,7 +70,7 @@ class Corpus:
 
     def _cell(self, column: str, path: str) -> "pa.Scalar | None":
         row = self.paths.get(path, -1)
-        cell = self._facts[column][row] if row >= 0 else None
+        cell = self._columns[column][row] if row >= 0 else None
         return cell if cell is not None and cell.is_valid else None
 
 

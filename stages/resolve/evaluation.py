@@ -146,6 +146,8 @@ def _values(world: World, unit: Unit, operands: tuple[Term, ...]) -> tuple[Value
 
 def _name(world: World, unit: Unit, row: Row) -> Value:
     context = unit.definitions[unit.terms[row[2]][4]] if row[2] else None
+    if world.depth == 0:  # asked by the file's own sites, whose terms are remembered already
+        return names.lexical(world, unit, context, row[1], row[4])
     return world.remember(names.lexical, world, unit, context, row[1], row[4])
 
 

@@ -27,7 +27,7 @@ class Memo:
         self._passing: dict[object, tuple[Any, set[int], int]] = {}
         self._provisional: list[object] = []
         self._keys_held = 0
-        self._depth, self._reach = 0, _NO_CYCLE
+        self.depth, self._reach = 0, _NO_CYCLE
 
     def start_file(self) -> None:
         self.trace, self.terms, self._passing = set(), {}, {}
@@ -39,14 +39,14 @@ class Memo:
         key = compute, arguments
         entry = self._settled.get(key) or self._passing.get(key)
         if entry is None:
-            outer = self.trace, self.terms, self._depth, self._reach
-            depth, provisional = self._depth + 1, len(self._provisional)
-            self.trace, self.terms, self._depth, self._reach = set(), {}, depth, _NO_CYCLE
+            outer = self.trace, self.terms, self.depth, self._reach
+            depth, provisional = self.depth + 1, len(self._provisional)
+            self.trace, self.terms, self.depth, self._reach = set(), {}, depth, _NO_CYCLE
             self._passing[key] = None, self.trace, depth
             try:
                 entry = compute(*arguments), self.trace, self._reach
             finally:
-                self.trace, self.terms, self._depth, self._reach = outer
+                self.trace, self.terms, self.depth, self._reach = outer
                 del self._passing[key]
             if entry[2] == _NO_CYCLE:
                 self._settled[key] = entry

@@ -42,19 +42,19 @@ def relations(world: World, unit: Unit) -> Iterator[Relation]:
 def cyclic_types(world: World, unit: Unit) -> Iterator[Definition]:
     for definition in unit.definitions:
         if definition.bases and definition.kind in TYPE_KINDS and not definition.flags & HIDDEN:
-            bases = [plain(base) for base in ancestry.bases(world, definition)]
-            if _leads_to(world, bases, definition):
+            bases = [base.type for base in map(plain, ancestry.bases(world, definition)) if type(base) is Instance]
+            if any(definition in (world.remember(_reached_from, world, base) or ()) for base in bases):
                 yield definition
 
 
-def _leads_to(world: World, bases: list[Value], wanted: Definition) -> bool:
-    seen: set[Definition] = set()
-    while bases:
-        base = bases.pop()
-        if type(base) is Instance and base.type not in seen:
-            seen.add(base.type)
-            bases += map(plain, ancestry.bases(world, base.type))
-    return wanted in seen
+def _reached_from(world: World, start: Definition) -> set[Definition]:
+    seen, waiting = {start}, [start]
+    while waiting:
+        for base in map(plain, ancestry.bases(world, waiting.pop())):
+            if type(base) is Instance and base.type not in seen:
+                seen.add(base.type)
+                waiting.append(base.type)
+    return seen
 
 
 def _overridden(world: World, method: Definition, bases: list[Value]) -> Iterator[Relation]:

@@ -86,7 +86,7 @@ def type_declaration(walker: Walker, node: Node) -> None:
     elif walker.scope.owner is None:
         definition.home = walker.notes["package"]
     with walker.block() as header:
-        header.symbol = walker.inside(definition).symbol
+        header.symbol = walker.symbol_index(definition)
         walker.visit(modifiers.node)
         definition.type_variables = declare_type_parameters(walker, node)
         definition.bases = tuple([named_type(walker, base, INHERIT_SITE) for base in _bases(walker, node)])

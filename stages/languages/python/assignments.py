@@ -36,7 +36,7 @@ def assignment(walker: Walker, node: Node) -> Term:
     assert left is not None
     if walker.scope.results is None and left.type == "identifier":
         return _attribute_of_scope(walker, node, left, right, typed)
-    declared = annotation(walker, typed)
+    declared = UNKNOWN if typed is None else annotation(walker, typed)
     value = walker.visit(right)
     if declared and left.type == "identifier":
         walker.bind(walker.text(left), declared, declared=True)
@@ -85,14 +85,12 @@ def named_expression(walker: Walker, node: Node) -> Term:
 
 def _attribute_of_scope(walker: Walker, node: Node, name: Node, right: Node | None, typed: Node | None) -> Term:
     variable = _variable(walker, name, node)
-    with walker.block() as scope:
-        scope.symbol = walker.inside(variable).symbol if variable.kind != "alias" else scope.symbol
-        declared = annotation(walker, typed)
-        is_alias = walker.text(typed).endswith("TypeAlias")
-        chained = right is not None and right.type == "assignment"
-        value = UNKNOWN if chained else annotation(walker, right) if is_alias else walker.visit(right)
-    if chained:
-        value = walker.visit(right)
+    scope, outer = walker.scope, walker.scope.symbol
+    scope.symbol = walker.symbol_index(variable)
+    declared = UNKNOWN if typed is None else annotation(walker, typed)
+    is_alias = typed is not None and walker.text(typed).endswith("TypeAlias")
+    value = annotation(walker, right) if is_alias else walker.visit(right)
+    scope.symbol = outer
     _settle(walker, variable, value if is_alias else declared or value, declared=bool(declared))
     if variable.name == EXPORTS:
         _export(walker, variable, right)

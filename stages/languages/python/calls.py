@@ -3,9 +3,9 @@
 from tree_sitter import Node
 
 from repolake.stages.languages.python.annotations import annotation
-from repolake.stages.languages.python.expressions import reference, syntax
+from repolake.stages.languages.python.expressions import names_nothing, reference, syntax
 from repolake.stages.parse.facts import CALL_SITE
-from repolake.stages.parse.terms import ITERATE, NAME, UNKNOWN, Term
+from repolake.stages.parse.terms import CALL, ITERATE, NAME, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 # Python has no overloads, so arguments are kept only for these. Every other call of one function is then one term.
@@ -20,16 +20,18 @@ _MODULES_OF = {
 
 @syntax.on("call")
 def call(walker: Walker, node: Node) -> Term:
-    function, arguments = node.child(0), node.child(node.child_count - 1)
-    assert function is not None and arguments is not None
+    function = node.child(0)
+    assert function is not None
     called = reference(walker, function, CALL_SITE)
     name = walker.terms.rows[called][1]
     if name in _MODULES_OF and walker.text(function).rpartition(".")[0] in _MODULES_OF[name]:
+        arguments = node.child_by_field_name("arguments") or node
         nodes = walker.operands(arguments) if arguments.type == "argument_list" else [arguments]
         return _special_call(walker, name, called, nodes)
-    if arguments.child_count > 2:
+    if not names_nothing(walker.source.data, function.end_byte, node.end_byte):
+        arguments = node.child(node.child_count - 1) or node
         walker.handlers[arguments.kind_id](walker, arguments)
-    return called and walker.terms.call(called)
+    return called and walker.terms.add((CALL, "", called, (), 0))
 
 
 def _special_call(walker: Walker, name: str, called: Term, nodes: list[Node]) -> Term:

@@ -23,6 +23,7 @@ _CLASS_FIRST = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 
 
 def module(walker: Walker, root: Node) -> None:
+    walker.notes["<has __class__>"] = b".__class__" in walker.source.data
     walker.visit_children(root)
     # Bodies run after the module has, so they see its last definition of a name, not the import that came first.
     defined = attributes(walker, None)
@@ -51,7 +52,7 @@ def class_definition(walker: Walker, node: Node, whole: Node | None = None, deco
     flags = _visibility(walker) | (facts.DECORATED if decorators else 0)
     definition = walker.define(name, "class", whole or node, flags, body=body, doc=_docstring(walker, body))
     with walker.block() as header:
-        header.symbol = walker.inside(definition).symbol
+        header.symbol = walker.symbol_index(definition)
         _decorate(walker, decorators)
         variables = declare_type_parameters(walker, node.child_by_field_name("type_parameters"))
         definition.bases, implied = _bases(walker, node.child_by_field_name("superclasses"))
@@ -83,10 +84,10 @@ def function_definition(walker: Walker, node: Node, whole: Node | None = None, d
     with walker.block() as header:
         header.symbol = inner.symbol
         _decorate(walker, decorators)
-        own = declare_type_parameters(walker, node.child_by_field_name("type_parameters"))
-        inner.names.update(header.names)
+        if generic := node.child_by_field_name("type_parameters"):
+            definition.type_variables = declare_type_parameters(walker, generic)
+            inner.names.update(header.names)
         definition.parameters = _parameters(walker, node.child_by_field_name("parameters"), inner, receiver)
-        definition.type_variables = own
         returns = node.child_by_field_name("return_type")
         definition.type = annotation(walker, returns)
     introduce(walker, definition)
@@ -129,6 +130,9 @@ def _body(walker: Walker, definition: Definition, body: Node | None, *, infer: b
 
 def _parameters(walker: Walker, node: Node | None, inner: Scope, receiver: Term) -> tuple[Term, ...]:
     """Bind the parameters in `inner`. Their defaults and annotations belong to the scope outside."""
+    if receiver and walker.text(node) == "(self)":  # most methods
+        inner.names["self"] = receiver
+        return ()
     types = []
     for parameter in walker.operands(node):
         name, term, declared = parameter, UNKNOWN, UNKNOWN

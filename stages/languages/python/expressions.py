@@ -1,10 +1,12 @@
 """Names, attributes, operators and literals."""
 
+import re
+
 from tree_sitter import Node
 
 from repolake.stages.parse.facts import USE_SITE
 from repolake.stages.parse.syntax import Syntax
-from repolake.stages.parse.terms import INDEX, UNKNOWN, Term
+from repolake.stages.parse.terms import INDEX, OUTSIDE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 syntax = Syntax()
@@ -16,6 +18,12 @@ syntax.literals("float", "float")
 syntax.literals("bool", "true", "false")
 syntax.transparent("parenthesized_expression", "await")
 syntax.on("identifier")(Walker.use)
+
+
+# A stretch of literals, keywords of arguments and punctuation names nothing, so its nodes need no visit.
+names_nothing = re.compile(
+    rb"""(?:[\s,:()\[\]{}\d.+*%-]++|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\w++=(?!=)|(?:True|False|None)\b)*+"""
+).fullmatch
 
 
 @syntax.on("expression_statement")
@@ -30,6 +38,9 @@ def expression_statement(walker: Walker, node: Node) -> None:
 
 @syntax.on("attribute")
 def attribute(walker: Walker, node: Node, kind: int = USE_SITE) -> Term:
+    # `x.__class__` is the one attribute with a meaning of its own.
+    if (term := None if walker.notes["<has __class__>"] else walker.dotted(node, kind)) is not None:
+        return term
     receiver = node.child(0)
     assert receiver is not None
     subject = walker.handlers[receiver.kind_id](walker, receiver) or UNKNOWN
@@ -46,8 +57,10 @@ def reference(walker: Walker, node: Node, kind: int) -> Term:
 
 
 @syntax.on("keyword_argument")
-def keyword_argument(walker: Walker, node: Node) -> Term:
-    return walker.visit(node.child(node.child_count - 1))
+def keyword_argument(walker: Walker, node: Node) -> None:
+    value = node.child(node.child_count - 1)
+    assert value is not None
+    walker.handlers[value.kind_id](walker, value)
 
 
 @syntax.on("string")
@@ -77,19 +90,24 @@ def subscript(walker: Walker, node: Node) -> Term:
 
 @syntax.on("tuple", "expression_list")
 def tuple_display(walker: Walker, node: Node) -> Term:
+    if names_nothing(walker.source.data, node.start_byte, node.end_byte):
+        return walker.terms.library("tuple", OUTSIDE)
     items = [walker.visit(item) for item in walker.operands(node)]
     return walker.terms.library("tuple", *items[:8])
 
 
 @syntax.on("list", "set")
 def collection(walker: Walker, node: Node) -> Term:
+    if node.child_count > 2 and names_nothing(walker.source.data, node.start_byte, node.end_byte):
+        return walker.terms.library(node.type, OUTSIDE)
     items = [walker.visit(item) for item in walker.operands(node)]
     return walker.terms.library(node.type, walker.terms.inferred(items[0]) if items else UNKNOWN)
 
 
 @syntax.on("dictionary")
 def dictionary(walker: Walker, node: Node) -> Term:
-    walker.visit_children(node)
+    if not names_nothing(walker.source.data, node.start_byte, node.end_byte):
+        walker.visit_children(node)
     return walker.terms.library("dict")
 
 
