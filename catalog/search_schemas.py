@@ -5,7 +5,7 @@ import pyarrow as pa
 CHUNKS = pa.schema(
     {
         "path": pa.string(),  # a crawled page's URL
-        "id": pa.int64(),  # positive; a hash of path and ordinal
+        "id": pa.int64(),  # the symbol's, for the chunk that holds its name; else a hash of path and ordinal
         "scope": pa.string(),  # repo or web:<host>
         "language": pa.string(),
         "is_test": pa.bool_(),

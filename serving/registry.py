@@ -39,7 +39,7 @@ GROUPS = {
     TOP_LEVEL: Group(
         "The repository and its index",
         "repo",
-        ("operations.status", "operations.sql"),
+        ("search.operations", "operations.status", "operations.sql"),
     ),
     "query": Group(
         "Look up symbols, references, imports and text",
@@ -92,7 +92,14 @@ class Operation:
     @cached_property
     def arguments(self) -> Mapping[str, Argument]:
         """The function's own arguments, then those that shape every answer."""
-        return arguments_of(self.function) | SHAPING
+        own = arguments_of(self.function)
+        return own | {name: argument for name, argument in SHAPING.items() if name not in own}
+
+    @property
+    def budget(self) -> int | None:
+        """The default of `max_tokens`, where the function takes it to size its answer."""
+        default: int | None = self.arguments["max_tokens"].default
+        return default
 
     def check(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The given arguments as their declared types. A null counts as not given."""

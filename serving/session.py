@@ -18,6 +18,7 @@ from repolake.serving.registry import Operation
 from repolake.serving.render import Spell, as_keyword, render_json, render_text
 
 if TYPE_CHECKING:
+    from repolake.catalog.lake import Lake
     from repolake.catalog.settings import Settings
     from repolake.catalog.snapshot import Snapshot
     from repolake.pipelines.live import LiveIndex
@@ -72,6 +73,12 @@ class Call:
             raise NotReady("the index is not ready")
         return self._current
 
+    def lake(self, *parts: str) -> Lake:
+        """The later parts of the index, of which those named are brought up to date or said to be pending."""
+        lake, notice = self.session.live.lake(self.snapshot, parts)
+        self.notice = self.notice or notice
+        return lake
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -94,7 +101,10 @@ def ask(
 ) -> Reply:
     """Run an operation. Only a `UsageError` is raised: other failures are replies, since they too need the notice."""
     arguments = operation.check(given)
-    is_json, max_tokens = arguments.pop("format", "text") == "json", arguments.pop("max_tokens", None)
+    is_json = arguments.pop("format", "text") == "json"
+    max_tokens = arguments.pop("max_tokens", operation.budget)
+    if operation.budget:
+        arguments["max_tokens"] = max_tokens
     call, failed = Call(session, cancelled), False
     try:
         answer = operation.function(call, **arguments)

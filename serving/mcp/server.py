@@ -125,7 +125,7 @@ def _call(
             raise UsageError(f"there is no tool {name!r}; {_where_is(name, tools)}")
         operation, arguments = tools[name].route(given)
         if arguments.get("max_tokens") is None and arguments.get("limit") is None:
-            arguments["max_tokens"] = DEFAULT_MAX_TOKENS
+            arguments["max_tokens"] = operation.budget or DEFAULT_MAX_TOKENS
         reply = ask(session, operation, arguments, cancelled)
         text, failed = reply.render(), reply.failed
     except RepolakeError as error:

@@ -10,8 +10,8 @@ from repolake.stages.parse.facts import FUNCTION_KINDS, TYPE_KINDS
 
 MOST_CHARACTERS = 2400
 
-_STANDALONE = FUNCTION_KINDS | TYPE_KINDS | {"type", "property"}
-_VALUES = ("constant", "variable")
+STANDALONE_KINDS = FUNCTION_KINDS | TYPE_KINDS | {"type", "property"}
+VALUE_KINDS = ("constant", "variable")
 # A function that is longer than this is more like a module, and what it declares stands alone.
 _LONGEST_WHOLE = 60
 _LEADS_IN = ("//", "/*", "*", "# ", "#[", "@")
@@ -60,6 +60,6 @@ def split_code(text: str, symbols: Sequence[Declared]) -> Iterator[tuple[Declare
 def _stands_alone(symbol: Declared, around: Declared | None) -> bool:
     if around and around.kind in FUNCTION_KINDS and around.end_line - around.start_line < _LONGEST_WHOLE:
         return False
-    if symbol.kind in _VALUES:
+    if symbol.kind in VALUE_KINDS:
         return around is None and (bool(symbol.doc) or symbol.end_line > symbol.line)
-    return symbol.kind in _STANDALONE
+    return symbol.kind in STANDALONE_KINDS

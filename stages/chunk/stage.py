@@ -47,9 +47,10 @@ def chunk_files(batch: pa.Table) -> pa.Table:
         for ordinal, chunk in enumerate(_chunks_of(file, symbols) if is_searched(path) else ()):
             # The name counts for more than the text, and the path is what a file says of itself.
             words = f"{f'{chunk.name} ' * _NAME_REPEATS}{path}\n{chunk.passage.text}"
+            chunk_id = chunk.symbol_id if chunk.card and chunk.symbol_id else _hash(f"{path}\0{ordinal}")
             rows.append(
                 (
-                    *(path, _hash(f"{path}\0{ordinal}"), file["scope"], file["language"], file["is_test"]),
+                    *(path, chunk_id, file["scope"], file["language"], file["is_test"]),
                     *(chunk.kind, chunk.symbol_id, chunk.name, chunk.passage.line, chunk.passage.end_line, chunk.page),
                     *(chunk.passage.text, with_pairs(words), chunk.card, chunk.card and _hash(chunk.card)),
                     chunk.priority / 10 if file["is_test"] else chunk.priority,
@@ -84,12 +85,14 @@ def _chunks_of(file: dict[str, Any], symbols: Sequence[Declared]) -> Iterator[_C
 
 
 def _code(text: str, symbols: Sequence[Declared]) -> Iterator[_Chunk]:
+    carded = set()
     for symbol, passage in split_code(text, symbols):
         if symbol is None:
             yield _Chunk("code", "", passage, None, 0)
             continue
         card = None
-        if passage.line <= symbol.line <= passage.end_line:
+        if passage.line <= symbol.line <= passage.end_line and symbol.id not in carded:
+            carded.add(symbol.id)
             declaration = passage.text.split("\n", symbol.line - passage.line)[-1]
             summary = (symbol.doc or "").partition("\n\n")[0]
             card = _card(symbol.qualified_name, declaration if summary in declaration else f"{summary} {declaration}")

@@ -5,15 +5,18 @@ from functools import lru_cache
 
 from py_rust_stemmers import SnowballStemmer
 
+_WORD = re.compile(r"[^\W_]+")
+
 # Words that shape a question and say nothing of its subject.
 STOP_WORDS = frozenset(
-    "a an and are as at be been but by can could did do does for from has have how i if in into is it its me my of on "
-    "or our should so such than that the their them then there these they this those to was we were what when where "
-    "which who why will with would you your".split()
+    _WORD.findall(
+        """a an and are as at be been but by can could did do does for from has have how i if in into is it its me my of
+        on or our should so such than that the their them then there these they this those to was we were what when
+        where which who why will with would you your"""
+    )
 )
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W_])_+(?=[^\W_])")
-_WORD = re.compile(r"[^\W_]+")
 # Thai, Japanese, Chinese and Korean, where a space does not end each word.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,}")
 _stem = lru_cache(1 << 16)(SnowballStemmer("english").stem_word)

@@ -1,0 +1,1 @@
+"""How well search finds the right files. See docs/search.md."""

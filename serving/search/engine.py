@@ -1,0 +1,102 @@
+"""A search from end to end: the lanes that can run now, their ranking, and what to say of those that cannot."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from repolake.catalog.errors import RepolakeError, UsageError
+from repolake.catalog.lake import Lake
+from repolake.serving.search.lanes import DEPTH, Chunk, Filter, by_graph, by_keywords, by_vector
+from repolake.serving.search.ranking import Hit, Rules, rank
+from repolake.serving.session import Call
+from repolake.stages.embed.embedder import load_reranker, ready_embedder
+
+MOST_QUERIES = 8
+RERANKED = 20
+
+_SEEDS = 5
+_MOST_CHARACTERS = 1000  # of what a model reads
+
+
+class Found(NamedTuple):
+    """`notes` tell what the search had to do without. `is_cut` says that more chunks have a word of the query."""
+
+    hits: list[Hit]
+    notes: list[str]
+    is_cut: bool = False
+
+
+class Searcher:
+    """The lanes over one state of the index, under one filter."""
+
+    def __init__(self, call: Call, only: Filter) -> None:
+        self.notes: list[str] = []
+        self.is_cut = False
+        self._call = call
+        self._where = only.as_sql(call.snapshot)
+        self.lake: Lake = call.lake("chunks", "vectors")
+
+    def hits(self, query: str) -> list[Hit]:
+        return rank(query, self.with_graph(query, self.lanes(query), Rules()), Rules())
+
+    def lanes(self, query: str) -> dict[str, list[Chunk]]:
+        if self.lake.keywords() is None:
+            return {}
+        keyword = by_keywords(self.lake, query, self._where)
+        self.is_cut |= len(keyword) == DEPTH
+        return {"keyword": keyword, "vector": self._by_meaning(query)}
+
+    def with_graph(self, query: str, lanes: dict[str, list[Chunk]], rules: Rules) -> dict[str, list[Chunk]]:
+        seeds = {hit.chunk.symbol_id: hit.score for hit in rank(query, lanes, rules)[:_SEEDS] if hit.chunk.symbol_id}
+        return lanes | {"graph": by_graph(self.lake, self._call.snapshot, seeds, self._where)} if seeds else lanes
+
+    def _by_meaning(self, query: str) -> list[Chunk]:
+        if self.notes:
+            return []
+        try:
+            if self.lake.vectors() is None:
+                raise RepolakeError(
+                    "there are no vectors yet" if self._call.session.settings.models else "models is off"
+                )
+            if (embedder := ready_embedder(self._call.session.settings)) is None:
+                raise RepolakeError("the model is not at hand; `repolake scan --pipeline full` fetches it")
+            return by_vector(self.lake, embedder.queries([query[:_MOST_CHARACTERS]])[0], embedder.floor, self._where)
+        except RepolakeError as error:
+            self.notes.append(f"searched by keywords only: {error}")
+            return []
+
+
+def find(call: Call, query: str, only: Filter, rerank: bool = False) -> Found:
+    """Queries that `;` divides take turns in the result."""
+    queries = list(dict.fromkeys(filter(None, map(str.strip, query.split(";")))))
+    if not queries:
+        raise UsageError("the query is blank")
+    if len(queries) > MOST_QUERIES:
+        raise UsageError(f"';' divides the query into {len(queries)}; at most {MOST_QUERIES} can be asked at once")
+    searcher = Searcher(call, only)
+    rankings = [searcher.hits(each) for each in queries]
+    if rerank:
+        try:
+            rankings = [reranked(call, hits) for hits in rankings]
+        except RepolakeError as error:
+            searcher.notes.append(f"not reranked: {error}")
+    return Found(in_turns(rankings), searcher.notes, searcher.is_cut)
+
+
+def reranked(call: Call, hits: list[Hit]) -> list[Hit]:
+    """The first hits in the order of a cross-encoder, which reads each beside the query."""
+    if not (first := hits[:RERANKED]):
+        return []
+    texts = [f"{hit.chunk.path} {hit.chunk.name}\n{hit.chunk.text}"[:_MOST_CHARACTERS] for hit in first]
+    scores = load_reranker(call.session.settings)(first[0].query[:_MOST_CHARACTERS], texts)
+    order = sorted(range(len(first)), key=lambda row: -scores[row])
+    return [first[row]._replace(score=first[place].score) for place, row in enumerate(order)] + hits[RERANKED:]
+
+
+def in_turns(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
+    """The best of each ranking, then the second best, and so on; each once."""
+    merged: dict[int, Hit] = {}
+    for turn in zip_longest(*rankings):
+        for hit in filter(None, turn):
+            merged.setdefault(hit.chunk.key, hit)
+    return list(merged.values())

@@ -1,0 +1,131 @@
+"""The three ways to find chunks: by their words, by their meaning, and by a reference from what those found."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from math import sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from repolake.catalog.lake import Lake
+from repolake.catalog.later.lance import library
+from repolake.catalog.snapshot import Snapshot
+from repolake.serving.lookup.paths import scope_of
+from repolake.stages.chunk.words import STOP_WORDS, with_pairs
+
+# How many chunks a lane brings.
+DEPTH = 80
+
+_MOST_WORDS = 64
+_MOST_CARDS_LISTED = 2000
+_MOST_NEIGHBOURS = 30
+
+
+class Chunk(NamedTuple):
+    id: int
+    path: str
+    scope: str
+    is_test: bool
+    kind: str
+    symbol_id: int | None
+    name: str
+    line: int
+    end_line: int
+    page: int | None
+    text: str
+    card_id: int | None
+
+    @property
+    def key(self) -> int:
+        """The parts of a long symbol are one result."""
+        return self.symbol_id or self.id
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`kind` is that of a chunk, where `code` takes in all symbols. `path` is a file, folder, glob or URL."""
+
+    kind: str | None = None
+    language: str | None = None
+    path: str | None = None
+    scope: str | None = None
+    files: tuple[str, ...] = ()
+
+    def as_sql(self, snapshot: Snapshot) -> str:
+        is_url = "://" in (self.path or "")
+        paths = scope_of(snapshot, None if is_url else self.path, self.language)
+        conditions = [
+            self.kind and ("kind NOT IN ('document', 'text')" if self.kind == "code" else f"kind = {_text(self.kind)}"),
+            self.files and f"path IN ({', '.join(map(_text, self.files))})",
+            self.scope and f"scope = {_text(self.scope)}",
+            self.language and f"language = {_text(self.language.lower())}",
+        ]
+        if self.path and is_url:
+            conditions.append(f"starts_with(path, {_text(self.path)})")
+        elif self.path and paths is not None:
+            conditions.append(f"path IN ({', '.join(map(_text, paths.to_pylist() or ['']))})")
+        return " AND ".join(filter(None, conditions))
+
+
+def by_keywords(lake: Lake, query: str, where: str) -> list[Chunk]:
+    words = [word for word in re.findall(r"\w+", with_pairs(query)) if word.lower() not in STOP_WORDS]
+    if not words:
+        return []
+    search = lake.keywords().search(
+        library().query.MatchQuery(" ".join(list(dict.fromkeys(words))[:_MOST_WORDS]), "words")
+    )
+    rows = (search.where(where) if where else search).select(["id", "_score"]).limit(DEPTH).to_arrow()
+    return _ranked(lake, "id", dict(zip(rows["id"].to_pylist(), rows["_score"].to_pylist(), strict=True)), where)
+
+
+def by_vector(lake: Lake, vector: NDArray[np.float32], floor: float, where: str) -> list[Chunk]:
+    """Vectors know only their card. A narrow filter lists its cards, and a wide one is applied afterwards."""
+    search = lake.vectors().search(vector).distance_type("dot").select(["card_id", "_distance"])
+    limit = DEPTH
+    if where:
+        ids = _passing(lake.keywords(), where)
+        if len(ids) <= _MOST_CARDS_LISTED:
+            cards = lake.chunks("id", list(ids))["card_id"].drop_null().to_pylist()
+            search = search.where(f"card_id IN ({', '.join(map(str, cards or [0]))})").bypass_vector_index()
+        else:
+            limit *= min(20, 1 + lake.vectors().count_rows() // len(ids))
+    rows = search.limit(limit).to_arrow()
+    cosines = zip(rows["card_id"].to_pylist(), (1 - rows["_distance"].to_numpy()).tolist(), strict=True)
+    return _ranked(lake, "card_id", {card: cosine for card, cosine in cosines if cosine >= floor}, where)
+
+
+def by_graph(lake: Lake, snapshot: Snapshot, seeds: Mapping[int, float], where: str) -> list[Chunk]:
+    """What the seed symbols refer to, and what refers to them. A seed shares its score among its neighbours."""
+    scores: dict[int, float] = {}
+    for near, far in (("source_id", "target_id"), ("target_id", "source_id")):
+        refs = snapshot.refs.where(near, list(seeds), [near, far]).drop_null()
+        pairs = set(zip(refs[near].to_pylist(), refs[far].to_pylist(), strict=True))
+        degrees = Counter(seed for seed, _ in pairs)
+        for seed, other in pairs:
+            if other != seed and degrees[seed] <= _MOST_NEIGHBOURS:
+                scores[other] = scores.get(other, 0) + seeds[seed] / sqrt(degrees[seed])
+    return _ranked(lake, "id", scores, where)
+
+
+def _ranked(lake: Lake, column: str, scores: Mapping[int, float], where: str) -> list[Chunk]:
+    rows = lake.chunks(column, list(scores))
+    chunks = list(map(Chunk, *(rows[name].to_pylist() for name in Chunk._fields)))
+    if where:
+        passing = _passing(lake.keywords(), where)
+        chunks = [chunk for chunk in chunks if chunk.id in passing]
+    chunks.sort(key=lambda chunk: (-scores[getattr(chunk, column)], chunk.is_test, chunk.path, chunk.line))
+    return chunks[:DEPTH]
+
+
+@lru_cache(4)
+def _passing(table: Any, where: str) -> frozenset[int]:
+    """The ids of the chunks that pass a filter. `table` stands for one version of them."""
+    return frozenset(table.search().where(where).select(["id"]).limit(None).to_arrow()["id"].to_pylist())
+
+
+def _text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
