@@ -1,5 +1,6 @@
 """Files and crawled pages in, chunks out."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -20,7 +21,10 @@ from repolake.stages.languages.detect import PARSED
 # Of a file that is neither code nor prose. What is longer is data.
 MOST_OTHER_CHARACTERS = 128 * 1024
 
-_CARD_CHARACTERS = 320
+_CARD_CHARACTERS = 240
+_IDENTIFIER = re.compile(r"[^\W\d]\w{2,}")
+_DECORATION = re.compile(r"https?://\S+|[^\w\s.,'?]+|\.\.+")
+_PARAGRAPH = "\n\n"
 _NAME_REPEATS = 2
 _DATA_SUFFIXES = ("json", "xml", "css", "csv", "tsv")
 _PROSE_NAMES = ("README", "CHANGELOG", "CHANGES", "NEWS", "INSTALL", "CONTRIBUTING")
@@ -30,10 +34,11 @@ class _Chunk(NamedTuple):
     kind: str
     name: str
     passage: Passage
-    card: str | None
-    priority: float
+    card: str | None = None
+    priority: float = 0
     symbol_id: int | None = None
     page: int | None = None
+    id: int | None = None
 
 
 def open_chunker(settings: Settings) -> Callable[[pa.Table], dict[str, pa.Table]]:
@@ -47,7 +52,7 @@ def chunk_files(batch: pa.Table) -> pa.Table:
         for ordinal, chunk in enumerate(_chunks_of(file, symbols) if is_searched(path) else ()):
             # The name counts for more than the text, and the path is what a file says of itself.
             words = f"{f'{chunk.name} ' * _NAME_REPEATS}{path}\n{chunk.passage.text}"
-            chunk_id = chunk.symbol_id if chunk.card and chunk.symbol_id else _hash(f"{path}\0{ordinal}")
+            chunk_id = chunk.id or _hash(f"{path}\0{ordinal}")
             rows.append(
                 (
                     *(path, chunk_id, file["scope"], file["language"], file["is_test"]),
@@ -76,36 +81,46 @@ def _chunks_of(file: dict[str, Any], symbols: Sequence[Declared]) -> Iterator[_C
         for page in file["pages"]:
             yield from _prose(page["text"] or "", page["page"], page.get("part") or file["title"], is_data)
     elif file["language"] in PARSED:
-        yield from _code(text, symbols)
+        yield from _code(text, symbols, file["is_test"])
     elif suffix in PROSE or file["path"].rpartition("/")[2] in _PROSE_NAMES:
         yield from _prose(text, None, None, is_data)
     else:
         for passage in passages(text[:MOST_OTHER_CHARACTERS], 1, code.MOST_CHARACTERS):
-            yield _Chunk("text", "", passage, None if is_data else _card("", passage.text), 0.2)
+            yield _Chunk(
+                "text", "", passage, None if is_data else _card("", _DECORATION.sub(" ", passage.text)) or None, 0.2
+            )
 
 
-def _code(text: str, symbols: Sequence[Declared]) -> Iterator[_Chunk]:
-    carded = set()
+def _code(text: str, symbols: Sequence[Declared], is_test: bool) -> Iterator[_Chunk]:
+    """Tests are often most of the code, and their names say what they are about: they get no cards."""
+    named = set()
     for symbol, passage in split_code(text, symbols):
         if symbol is None:
-            yield _Chunk("code", "", passage, None, 0)
-            continue
-        card = None
-        if passage.line <= symbol.line <= passage.end_line and symbol.id not in carded:
-            carded.add(symbol.id)
-            declaration = passage.text.split("\n", symbol.line - passage.line)[-1]
-            summary = (symbol.doc or "").partition("\n\n")[0]
-            card = _card(symbol.qualified_name, declaration if summary in declaration else f"{summary} {declaration}")
-        priority = 1 + bool(symbol.doc) + min(symbol.end_line - symbol.line, 50) / 50
-        yield _Chunk(symbol.kind, symbol.qualified_name, passage, card, priority, symbol.id)
+            yield _Chunk("code", "", passage)
+        elif symbol.id in named or not passage.line <= symbol.line <= passage.end_line:
+            yield _Chunk(symbol.kind, symbol.qualified_name, passage, symbol_id=symbol.id)
+        else:
+            named.add(symbol.id)
+            card = None if is_test else _symbol_card(symbol, passage)
+            priority = 1 + bool(symbol.doc) + min(symbol.end_line - symbol.line, 50) / 50
+            yield _Chunk(symbol.kind, symbol.qualified_name, passage, card, priority, symbol.id, id=symbol.id)
+
+
+def _symbol_card(symbol: Declared, passage: Passage) -> str:
+    """Name, summary, and each further word of the source once. Punctuation would be half of a model's work."""
+    head = f"{symbol.qualified_name.replace('.', ' ')}: {(symbol.doc or '').partition(_PARAGRAPH)[0]}"
+    source = passage.text.split("\n", symbol.line - passage.line)[-1]
+    said = set(_IDENTIFIER.findall(head))
+    words = (word for word in dict.fromkeys(_IDENTIFIER.findall(source, 0, 1000)) if word not in said)
+    return _card(head, " ".join(words))
 
 
 def _prose(text: str, page: int | None, title: str | None, is_data: bool) -> Iterator[_Chunk]:
     for headings, passage in split_prose(text):
         name = headings or title or ""
         # Prose has no name and signature to stand for it, so more of it is embedded.
-        card = _card(name, passage.text, 2 * _CARD_CHARACTERS)
-        yield _Chunk("document", name, passage, card, 0.05 if is_data else 0.9, page=page)
+        card = _card(name, _DECORATION.sub(" ", passage.text), 2 * _CARD_CHARACTERS)
+        yield _Chunk("document", name, passage, card or None, 0.05 if is_data else 0.9, page=page)
 
 
 def _card(name: str, text: str, most: int = _CARD_CHARACTERS) -> str:
