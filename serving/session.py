@@ -60,12 +60,20 @@ class Call:
     @cached_property
     def _current(self) -> Snapshot | None:
         snapshot, notice = self.session.live.current()
-        self.notice = notice or self.notice
+        self.note(notice)
         return snapshot
 
     def pending(self, message: str) -> None:
-        """Say that the answer lacks a part of the index that is still to come. A graver notice stands."""
-        self.notice = self.notice or Notice("pending", message, retry=False)
+        """Say that the answer lacks a part of the index that is still to come."""
+        self.note(Notice("pending", message, retry=False))
+
+    def note(self, notice: Notice | None) -> None:
+        """An answer has one notice, the gravest. Of two alike, the messages add up."""
+        if notice and self.notice and _gravity(notice) == _gravity(self.notice):
+            if notice.message not in self.notice.message:
+                self.notice = Notice(self.notice.state, f"{self.notice.message} {notice.message}", notice.retry)
+        else:
+            self.notice = max(filter(None, [self.notice, notice]), key=_gravity, default=None)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -73,10 +81,10 @@ class Call:
             raise NotReady("the index is not ready")
         return self._current
 
-    def lake(self, *parts: str) -> Lake:
+    def lake(self, *parts: str, wait_s: float | None = None) -> Lake:
         """The later parts of the index, of which those named are brought up to date or said to be pending."""
-        lake, notice = self.session.live.lake(self.snapshot, parts)
-        self.notice = self.notice or notice
+        lake, notice = self.session.live.lake(self.snapshot, parts, wait_s)
+        self.note(notice)
         return lake
 
 
@@ -118,6 +126,10 @@ def ask(
         nearest = {"nearest": error.nearest} if isinstance(error, UnknownSymbol) else {}
         answer, failed = Answer(str(error), {"error": str(error), **nearest}), True
     return Reply(answer, call.notice, is_json, max_tokens, failed)
+
+
+def _gravity(notice: Notice) -> tuple[bool, bool, bool]:
+    return notice.retry, notice.state == "stale", notice.state != "pending"
 
 
 def _candidates(ambiguity: AmbiguousSymbol, limit: int, offset: int) -> Answer:

@@ -1,6 +1,7 @@
 """What each command does. Each imports what it needs, so that none pays for another."""
 
 import os
+import re
 import sys
 from argparse import Namespace
 from contextlib import closing
@@ -91,7 +92,7 @@ def serve(options: Namespace) -> None:
 
 
 def config(options: Namespace) -> None:
-    rows = explain_settings(_root(options), _flags(options))
+    rows = [row._replace(value=_masked(row.value)) for row in explain_settings(_root(options), _flags(options))]
     lines = [(f"{row.name} = {to_json(row.value)}", row.origin) for row in rows]
     width = max(len(setting) for setting, _ in lines)
     _show_list(options, [row._asdict() for row in rows], [f"{each:<{width}}  # {origin}" for each, origin in lines])
@@ -124,6 +125,11 @@ def list_runs(options: Namespace) -> None:
         for run in runs
     ]
     _show_list(options, list(runs), lines or ["this repository has not been scanned"])
+
+
+def _masked(value: Any) -> Any:
+    """A proxy's or an endpoint's address may hold a password, or a key in its query."""
+    return re.sub(r"(?<=://).*(?=@)|^[^/]*:[^/]*(?=@)|(?<=\?).+", "***", value) if isinstance(value, str) else value
 
 
 def _show_list(options: Namespace, items: list[Any], lines: list[str]) -> None:

@@ -11,7 +11,7 @@ from repolake.serving.answer import Answer, Item, Page, counted
 from repolake.serving.arguments import EVERYTHING, Limit, Offset
 from repolake.serving.registry import operation
 from repolake.serving.render import to_json
-from repolake.serving.session import Call
+from repolake.serving.session import Call, NotReady
 
 _AGENT_ROWS = 100
 _WIDEST_PADDING = 60
@@ -32,14 +32,15 @@ def sql(
     limit: Limit | None = None,
     offset: Offset = 0,
 ) -> Answer:
-    """Read-only SQL over the views files, symbols, refs, calls, imports, relations and runs. For questions that no
-    other operation answers: counts, rankings, joins."""
+    """Read-only SQL over the views files, symbols, refs, calls, imports, commits, changes, documents, chunks,
+    memories and more. For counts, rankings and joins that no other operation gives."""
     if schema == (query is not None):
         raise UsageError("sql needs either the argument 'query' or 'schema'")
     session, statement = call.session, _SCHEMA if query is None else query
     limit = limit or (_AGENT_ROWS if session.limited and not schema else EVERYTHING)
-    from repolake.serving.sql.views import Viewer
+    from repolake.serving.sql.views import Viewer, views_named
 
+    _refresh(call, views_named(statement))
     viewer = Viewer(session.root, session.settings, session.agent.name, call.snapshot)
     if "commits" in statement.lower() or "changes" in statement.lower():
         from repolake.serving.git.log import log_if_any
@@ -59,6 +60,16 @@ def sql(
     if found.were_counted:
         return Answer(counted(found.total, "row"), page=page)
     return Answer(f"at least {counted(found.total, 'row')}", {"total_is_lower_bound": True}, page)
+
+
+def _refresh(call: Call, views: Sequence[str]) -> None:
+    """Bring up to date what lies behind these views. One that is not made yet must not pass for an empty one."""
+    if {"commits", "changes", "cochanges"}.intersection(views):
+        call.note(call.session.live.history.current()[1])
+    if parts := {"documents", "chunks"}.intersection(views):
+        call.lake(*parts)
+    if call.notice and call.notice.retry:
+        raise NotReady("the index is not ready")
 
 
 def _draw_table(columns: Sequence[str], rows: Sequence[Item]) -> Iterator[str]:

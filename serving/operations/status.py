@@ -24,7 +24,7 @@ _MOST_PROBLEMS = 25
 
 @operation(starred=True)
 def status(call: Call) -> Answer:
-    """What is indexed, how fresh it is, and which files were skipped or have problems."""
+    """What is indexed or still pending, how fresh it is, and which files were skipped or have problems."""
 
     root = printable(call.session.root)
     snapshot = _snapshot_soon(call)
@@ -34,22 +34,25 @@ def status(call: Call) -> Answer:
     from repolake.serving.lookup.census import take_census
 
     state, census = call.session.live.state(), take_census(snapshot)
+    pending, failures = call.session.live.pending(snapshot), call.lake().failures()
+    problems = [*census.problems, *({"path": path, "message": reason} for path, reason in failures)]
     lines = [
         root,
         f"{counted(census.files, 'file')}{_breakdown(census.files_by_status)}",
         counted(census.symbols, "symbol"),
         f"{counted(census.refs, 'reference')}{_breakdown(census.refs_by_confidence)}",
         _freshness(state),
+        *_pending_lines(pending),
     ]
     if census.skipped_by_reason:
         lines.append(f"skipped{_breakdown(census.skipped_by_reason)}; list_files names them")
-    if census.problems:
-        lines.append(f"{counted(len(census.problems), 'problem')}:")
-        lines += (f"  {problem['path']}: {problem['message']}" for problem in census.problems[:_MOST_LISTED])
-    if len(census.problems) > _MOST_LISTED:
-        lines.append(f"  … {len(census.problems) - _MOST_LISTED:,} more")
+    if problems:
+        lines.append(f"{counted(len(problems), 'problem')}:")
+        lines += (f"  {problem['path']}: {problem['message']}" for problem in problems[:_MOST_LISTED])
+    if len(problems) > _MOST_LISTED:
+        lines.append(f"  … {len(problems) - _MOST_LISTED:,} more")
     facts = {"root": root, **msgspec.to_builtins(state), **msgspec.structs.asdict(census)}
-    facts |= {"total_problems": len(census.problems), "problems": census.problems[:_MOST_PROBLEMS]}
+    facts |= {"pending": pending, "total_problems": len(problems), "problems": problems[:_MOST_PROBLEMS]}
     return Answer("\n".join(lines), facts)
 
 
@@ -94,7 +97,9 @@ def scan_answer(report: ScanReport) -> Answer:
     for label, reasons in (("skipped", report.skipped), ("failed", report.failed)):
         if reasons:
             lines.append(f"{sum(reasons.values()):,} {label}{_breakdown(reasons)}")
-    return Answer("\n".join(filter(None, [*lines, report.hint])), msgspec.to_builtins(report))
+    return Answer(
+        "\n".join(filter(None, [*lines, *_pending_lines(report.pending), report.hint])), msgspec.to_builtins(report)
+    )
 
 
 def duration(ms: float) -> str:
@@ -118,6 +123,10 @@ def _snapshot_soon(call: Call) -> Snapshot | None:
         return call.snapshot
     except NotReady:
         return None
+
+
+def _pending_lines(pending: dict[str, str]) -> list[str]:
+    return [f"pending: {sentence}" for sentence in pending.values()]
 
 
 def _freshness(state: IndexState) -> str:

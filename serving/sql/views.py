@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -46,6 +47,8 @@ FETCHED_VIEWS: dict[str, str] = {
     "commits": "git.views:commits",
     "changes": "git.views:changes",
     "cochanges": "git.views:cochanges",
+    "documents": "sql.lake_views:documents",
+    "chunks": "sql.lake_views:chunks",
 }
 _LISTS_VIEWS = re.compile(
     r"information_schema|duckdb_|sqlite_|pg_|\b(?:show|describe|pragma)\b.*tables|^\s*describe\W*$"
@@ -62,12 +65,23 @@ class Viewer:
     snapshot: Snapshot
 
 
+def views_named(query: str) -> list[str]:
+    """The fetched views that `query` may read. A word in a string, as in LIKE '%changes%', is none."""
+    text = query.encode(errors="replace")
+    tokens = [*duckdb.tokenize(query), (len(text), None)]
+    words = {
+        word.decode().lower()
+        for (start, kind), (end, _) in pairwise(tokens)
+        if kind != duckdb.token_type.string_const
+        for word in re.findall(rb"\w+", text[start:end])
+    }
+    return [name for name in FETCHED_VIEWS if name in words]
+
+
 def fetch_views(cursor: duckdb.DuckDBPyConnection, viewer: Viewer, query: str) -> None:
     """Add the fetched views that `query` may need. They last as long as the cursor."""
-    text = query.lower()
-    for name, source in FETCHED_VIEWS.items():
-        if name in text or _LISTS_VIEWS.search(text):
-            cursor.register(name, resolve_name(f"repolake.serving.{source}")(viewer))
+    for name in FETCHED_VIEWS if _LISTS_VIEWS.search(query.lower()) else views_named(query):
+        cursor.register(name, resolve_name(f"repolake.serving.{FETCHED_VIEWS[name]}")(viewer))
 
 
 def open_views(snapshot: Snapshot, memory_mb: int | None = None) -> duckdb.DuckDBPyConnection:

@@ -37,3 +37,21 @@ def test_the_cache_can_be_measured_and_cleared(home, open_repo):
     assert repo.json("cache_clear")["indexes"] == 1
     assert repo.json("cache_stats")["total"] == 0
     assert repo.json("search_symbols", name="f")["total"] == 1
+
+
+def test_status_says_what_is_pending_and_which_documents_failed(open_repo):
+    repo = open_repo({"a.py": "def f(): pass\n", "cut.pdf": b"%PDF-1.4\n\0"})
+    assert {"documents", "history"} <= repo.json("status")["pending"].keys()
+    assert "\npending: " in repo.text("status")
+    # A query brings up to date the views that it names, and no others.
+    assert repo.rows("sql", "path", query="SELECT 'é commits' AS a, path FROM \"Documents\"") == [("cut.pdf",)]
+    status = repo.json("status")
+    assert "documents" not in status["pending"] and "history" in status["pending"]
+    assert [problem["path"] for problem in status["problems"]] == ["cut.pdf"]
+    assert repo.rows("sql", "subject", query="FROM commits") == [("first",)]
+
+
+def test_config_shows_no_password(cli, tmp_path):
+    settings = ["--set", "web_proxy=http://me:s3cret@proxy.invalid", "--set", "embed_url=https://a.invalid/?k=s3cret"]
+    shown = cli(tmp_path, "config", *settings).stdout
+    assert "proxy.invalid" in shown and "s3cret" not in shown
