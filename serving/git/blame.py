@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from repolake.catalog.errors import RepolakeError
 from repolake.serving.answer import Item
 from repolake.stages.hash.private_keys import blank_keys
 from repolake.stages.history.checkout import Checkout
@@ -20,12 +19,7 @@ def blame(checkout: Checkout, path: str, rev: str | None, ranges: Sequence[tuple
     if not ranges or (not rev and not (checkout.find("HEAD") and checkout.run("ls-files", "-z", "--", full))):
         return [{"path": path, "line": first, "end_line": last, **_UNCOMMITTED} for first, last in ranges]
     limits = (f"-L{first},{last}" for first, last in ranges)
-    try:
-        output = checkout.run("blame", *_OPTIONS, *limits, *filter(None, [rev]), "--", full)
-    except RepolakeError:
-        if checkout.is_partial:
-            raise RepolakeError(f"this partial clone lacks earlier versions of {path}, and none is fetched") from None
-        raise
+    output = checkout.run("blame", *_OPTIONS, *limits, *filter(None, [rev]), "--", full)
     runs: list[Item] = []
     for line, count, commit in sorted(_entries(output), key=lambda entry: entry[0]):
         if runs and (runs[-1]["sha"], runs[-1]["end_line"]) == (commit["sha"], line - 1):

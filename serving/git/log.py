@@ -31,6 +31,7 @@ class Log:
         self.times: Rows = self.commits["time"].cast(pa.int64()).to_numpy()
         self.sizes: Rows = self.commits["files"].to_numpy()
         self.is_inside: Mask = self.commits["is_inside"].to_numpy()
+        self._busiest_of_all: dict[bool, tuple[Rows, Rows]] = {}
 
     @cached_property
     def names(self) -> pa.Array:
@@ -110,6 +111,13 @@ class Log:
 
     def busiest(self, commits: Mask, scope: Mask | None, *, follow: bool) -> tuple[Rows, Rows]:
         """For each file, most commits first, how many of `commits` changed it and its newest change among them."""
+        if scope is None and commits is self.is_inside:
+            if follow not in self._busiest_of_all:
+                self._busiest_of_all[follow] = self._busiest(commits, scope, follow)
+            return self._busiest_of_all[follow]
+        return self._busiest(commits, scope, follow)
+
+    def _busiest(self, commits: Mask, scope: Mask | None, follow: bool) -> tuple[Rows, Rows]:
         files, is_counted = self.latest_paths if follow else self.paths, commits[self.owners]
         if follow:
             is_counted &= self.changes["in_head"].to_numpy()

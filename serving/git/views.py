@@ -21,9 +21,8 @@ _reader_of = cache(HistoryReader)
 
 def commits(viewer: Viewer) -> pa.Table:
     rows = _tables(viewer)["commits"]
-    return rows.select(["sha", "author", "time", "subject", "email", "body", "parents", "files"]).filter(
-        rows["is_inside"]
-    )
+    shown = rows.select(["sha", "author", "subject", "email", "body", "parents", "files"])
+    return shown.add_column(2, "time", rows["time"].cast(pa.timestamp("us"))).filter(rows["is_inside"])
 
 
 def changes(viewer: Viewer) -> pa.Table:

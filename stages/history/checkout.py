@@ -29,7 +29,12 @@ class Checkout:
 
     def read(self, *arguments: str, stdin: bytes = b"") -> bytes:
         """For commands that read only objects and refs."""
-        return run_git(self.git, self.top, [*_LITERALLY, *arguments], stdin)
+        try:
+            return run_git(self.git, self.top, [*_LITERALLY, *arguments], stdin)
+        except RepolakeError as error:
+            if self.is_partial:
+                raise RepolakeError(f"nothing is fetched into this partial clone, and {error}") from None
+            raise
 
     def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
         """For commands that may look at the working tree."""
@@ -47,10 +52,6 @@ class Checkout:
             return found
         raise RepolakeError("the repository has no commits yet" if rev == "HEAD" else f"git knows no commit {rev!r}")
 
-    @property
-    def is_shallow(self) -> bool:
-        return bool(self.cut_off)
-
     @cached_property
     def cut_off(self) -> frozenset[str]:
         """The commits whose parents a shallow clone lacks."""
@@ -59,7 +60,10 @@ class Checkout:
 
     @cached_property
     def is_partial(self) -> bool:
-        return any((shared_folder(self.git) / "objects" / "pack").glob("*.promisor"))
+        """Promisor packs alone prove nothing: a local clone copies them."""
+        has_packs = any((shared_folder(self.git) / "objects" / "pack").glob("*.promisor"))
+        asked = ["config", "--get-regexp", r"^extensions\.partialclone$|^remote\..*\.promisor$"]
+        return has_packs and bool(run_git(self.git, self.top, asked))
 
     @property
     def renames(self) -> str:

@@ -46,11 +46,11 @@ def read_history(root: Path, settings: Settings, inputs: Tables, previous: Table
 def _lineages(checkout: Checkout, head: str, known: pa.Table) -> pa.Array:
     """Each commit with its parents, in the order of `git log`. A line of new commits on the last tip is not walked
     past it; anything else, such as a merge, can change the order of the old ones."""
-    if len(known) and known["gap"].null_count == len(known) and not checkout.is_shallow:
+    if len(known) and known["gap"].null_count == len(known) and not checkout.cut_off:
         tip = known["sha"][0].as_py()
         lines = _walk(checkout, "--ignore-missing", head, f"^{tip}")
         chain = [line.split() for line in lines]
-        if [head, *(" ".join(each[1:]) for each in chain)] == [*(each[0] for each in chain), tip]:
+        if lines and [head, *(" ".join(each[1:]) for each in chain)] == [*(each[0] for each in chain), tip]:
             return pa.concat_arrays([pa.array(lines, pa.string()), _with_parents(known)])
     return pa.array(_walk(checkout, head), pa.string())
 

@@ -162,14 +162,13 @@ def cochanges(call: Call, path: FilePath, limit: Limit = 15, offset: Offset = 0)
 
 def _paths_at(call: Call, log: Log, typed: str) -> Mask:
     """A file that is not committed yet has no commits. One that never was at all is a mistake."""
-    from repolake.serving.lookup.paths import relative_path
-
     paths = log.paths_like(call.session.root, typed)
-    if (
-        paths.any()
-        or log.gaps
-        or os.path.lexists(call.session.root / (path := relative_path(call.session.root, typed)))
-    ):
+    if paths.any():
+        return paths
+    from repolake.serving.git.revisions import own_path
+
+    path = own_path(call.session.root, typed)
+    if log.gaps or os.path.lexists(call.session.root / path):
         return paths
     nearest = log.nearest(path)
     raise RepolakeError(f"no commit has {typed!r}{'; nearest: ' + ', '.join(nearest) if nearest else ''}")
