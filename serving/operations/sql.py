@@ -42,10 +42,6 @@ def sql(
 
     _refresh(call, views_named(statement))
     viewer = Viewer(session.root, session.settings, session.agent.name, call.snapshot)
-    if "commits" in statement.lower() or "changes" in statement.lower():
-        from repolake.serving.git.log import log_if_any
-
-        log_if_any(call, wait_s=None)  # brings those views up to date
     if session.limited:
         from repolake.serving.sql.sandbox import select_limited
 

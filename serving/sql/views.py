@@ -72,7 +72,7 @@ def views_named(query: str) -> list[str]:
     words = {
         word.decode().lower()
         for (start, kind), (end, _) in pairwise(tokens)
-        if kind != duckdb.token_type.string_const
+        if kind not in (duckdb.token_type.string_const, duckdb.token_type.comment)
         for word in re.findall(rb"\w+", text[start:end])
     }
     return [name for name in FETCHED_VIEWS if name in words]
