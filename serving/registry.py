@@ -54,7 +54,7 @@ GROUPS = {
     "git": Group(
         "History, blame and diffs", "git", ("git.operations.commits", "git.operations.diffs", "git.operations.authors")
     ),
-    "docs": Group("Documents, scans and crawled pages", "query", ()),
+    "docs": Group("Documents, scans and crawled pages", "query", ("documents.operations",)),
     "web": Group("Fetch and index web pages", "web", ("web.operations",)),
     "memory": Group("What agents and people have learnt", "memory", ()),
     "topic": Group("Workspaces for tasks", "memory", ()),

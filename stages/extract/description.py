@@ -40,7 +40,7 @@ def describe(text: str, *, entities: bool = False) -> Description:
     plain = {"mime_detection_policy": "trust_extension"}
     detection = xberg.LanguageDetectionConfig(min_confidence=0.5)
     languages = engine.run(sample, "txt", language_detection=detection, **plain).detected_languages
-    language = languages[0] if languages else None
+    language = languages[0] if languages and _SENTENCE_LINE.search(text) else None  # of a table it would be a guess
     result = engine.run(
         sample,
         "txt",
@@ -66,7 +66,8 @@ def _sample(text: str) -> str:
         pieces = (text[start : start + _SAMPLE_CHARACTERS // _SAMPLE_PIECES] for start in starts)
         text = "\n\n".join(piece.partition("\n\n")[2].rpartition("\n\n")[0] or piece for piece in pieces)
     paragraphs = [part for part in text.split("\n\n") if _SENTENCE_LINE.search(part) and not _LEADERS.search(part)]
-    return "\n\n".join(" ".join(_MARKS.sub(" ", part).split()) for part in paragraphs or [text]).strip()
+    plain = (" ".join(_MARKS.sub(" ", part).split()) for part in paragraphs or [text])
+    return "\n\n".join(dict.fromkeys(plain)).strip()
 
 
 def _restored(text: str) -> str:

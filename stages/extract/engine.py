@@ -1,8 +1,10 @@
 """Calls into xberg. It is given bytes, never an address, and does no OCR, caching or download unless asked."""
 
 import asyncio
+import atexit
 import os
 import re
+import time
 from typing import Any
 
 import xberg
@@ -12,10 +14,18 @@ from repolake.stages.extract.document import UnreadableError
 
 # The size bounds a bomb. xberg's own ratio and number of cells would turn away ordinary large spreadsheets.
 _LIMITS = xberg.SecurityLimits(max_archive_size=256 * 2**20, max_compression_ratio=500, max_table_cells=5_000_000)
+# Lines that repeat on each page are kept too: in forms and slides they are the content.
+_EVERYTHING = xberg.ContentFilterConfig(
+    include_headers=True, include_footers=True, include_footnotes=True, strip_repeating_text=False
+)
 _PREFIXES = re.compile(r"^(?:(?:\w+ error|xberg\w*|failed to load bytes): )+", re.IGNORECASE)
 
-_FRONT_MATTER = re.compile(r"\A---\n(?:[^\s:]\S*: .*\n)+---\n")
+_META_TAGS = re.compile(r"\A---\n(?:(?:base|canonical|meta-\S+): .*\n)*(?:\n?(?:## )?title: |---\n|(?=\n))")
+_CODE_OR_ESCAPE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\\([!-/:-@\[-`{}~])", re.DOTALL)
 _IMAGE = re.compile(r"\\?!\[([^\[\]]*)\]\([^()]*\)")
+
+# xberg's thread hands over a result before it lets go of the interpreter, and crashes one that ends just then.
+atexit.register(time.sleep, 0.1)
 
 
 def run(data: bytes, suffix: str, **options: Any) -> xberg.ExtractedDocument:
@@ -24,9 +34,9 @@ def run(data: bytes, suffix: str, **options: Any) -> xberg.ExtractedDocument:
         use_cache=False,
         disable_ocr="ocr" not in options,
         enable_quality_processing=False,
-        escape_markdown=False,
         concurrency=xberg.ConcurrencyConfig(max_threads=1),
         security_limits=_LIMITS,
+        content_filter=_EVERYTHING,
         # Or any text that starts with #! makes xberg download a grammar.
         tree_sitter=xberg.TreeSitterConfig(enabled=False),
         **options,
@@ -47,8 +57,10 @@ def run_to_markdown(data: bytes, suffix: str, keep_navigation: bool = True, **op
 
 
 def tidied(markdown: str) -> str:
-    """Without the meta tags of HTML, and with each image replaced by its description."""
-    return _IMAGE.sub(r"\1", _FRONT_MATTER.sub("", markdown)).strip()
+    """For reading, not for rendering: no escapes, and of an image only a description that says more than Picture 1."""
+    markdown = _META_TAGS.sub("", markdown)
+    markdown = _IMAGE.sub(lambda image: image[1] if len(image[1].split()) > 2 else "", markdown)
+    return _CODE_OR_ESCAPE.sub(lambda found: found[1] or found[0], markdown).strip()
 
 
 def _reason_for(message: str) -> str:

@@ -13,18 +13,12 @@ ARCHIVES = _suffixes("zip tar tgz gz tbz2 bz2 txz xz")
 HTML = _suffixes("html htm xht xhtml")
 WEB_PAGE = "webpage"  # crawled HTML: never a template, and its navigation is left out
 
-# Not worth storing for grep, even where they hold no NUL.
-OPAQUE = (IMAGES | ARCHIVES) | _suffixes(
-    "pdf doc docx docm dotx dotm odt pages hwp hwpx wp wp5 wp6 wpd epub msg pst 7z",
-    "ppt pptx pptm pps ppsx potx potm odp xls xlsx xlsm xlsb xlt xltx xltm xla xlam ods numbers",
-    "dbf sqlite sqlite3 gpkg gpkx",
+_EXTRACTED = (IMAGES | ARCHIVES | HTML) | _suffixes(
+    "pdf doc docx docm dot dotx dotm odt fodg pages rtf hwp hwpx wp wp5 wp6 wpd",
+    "ppt pptx pptm pps ppsx pot potx potm odp key",
+    "xls xlsx xlsm xlsb xlt xltx xltm xla xlam ods numbers dbf db sqlite sqlite3 gpkg gpkx",
+    "eml msg pst epub fb2 7z ipynb dbk docbook docbook4 docbook5 jats nxml opml doctags",
 )
-
-# Text whose markup is in a reader's way. It is stored for grep, and extracted too.
-MARKUP = HTML | _suffixes("eml rtf ipynb fb2 fodg dbk docbook docbook4 docbook5 jats nxml opml doctags")
-
-# Documents only by their first bytes: these also name Graphviz files, gettext templates, keys and other stores.
-AMBIGUOUS = _suffixes("dot pot key db")
 
 # Text that reads well as it is stored, with its line numbers. Extraction would add nothing.
 PROSE = {
@@ -46,8 +40,6 @@ PROSE = {
     }.items()
     for suffix in suffixes.split()
 }
-
-_EXTRACTED = OPAQUE | MARKUP | AMBIGUOUS
 
 
 def suffix_of(path: str) -> str:

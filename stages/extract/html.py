@@ -22,6 +22,6 @@ def is_template(markup: str) -> bool:
 def read_html(markup: str, *, keep_navigation: bool) -> Document:
     from repolake.stages.extract import engine
 
-    data = markup.encode(errors="replace")
+    data = markup.replace("</a><a", "</a> <a").encode(errors="replace")  # or the words of a menu run together
     result = engine.run_to_markdown(data, "html", keep_navigation, mime_detection_policy="trust_extension")
     return Document("text/html", [Page(engine.tidied(result.content))], result.metadata.title, engine.gaps_of(result))

@@ -46,14 +46,7 @@ def read_pdf(data: bytes, settings: Settings) -> Document:
 def _options(settings: Settings) -> dict[str, object]:
     if settings.layout:
         return {"layout": xberg.LayoutDetectionConfig(), "use_layout_for_markdown": True, "output_format": "markdown"}
-    # Looking for tables triples the time and adds no word. Lines that repeat on each page are kept: in forms and
-    # slides they are the content.
-    return {
-        "pdf_options": xberg.PdfConfig(extract_tables=False),
-        "content_filter": xberg.ContentFilterConfig(
-            include_headers=True, include_footers=True, include_footnotes=True, strip_repeating_text=False
-        ),
-    }
+    return {"pdf_options": xberg.PdfConfig(extract_tables=False)}  # tables triple the time and add no word
 
 
 def _is_picture(page: pdfium.PdfPage, text: str) -> bool:

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 _MOST_DEPTH = 3
 _OLE = b"\xd0\xcf\x11\xe0"
-_MAGIC = {"dot": _OLE, "pot": _OLE, "key": b"PK", "db": b"SQLite format 3"}
+# These suffixes also name Graphviz files, ROS messages, gettext templates, private keys and all kinds of stores.
+_MAGIC = {"dot": _OLE, "msg": _OLE, "pot": _OLE, "key": b"PK", "db": b"SQLite format 3"}
 _PASTED_IMAGE = re.compile(r"(?:media|pictures|images)/[^/]+\.(?:png|jpe?g|tiff?)$", re.IGNORECASE)
 _MAILS = ("message/rfc822", "application/vnd.ms-outlook", "application/vnd.ms-outlook-pst")
 
@@ -52,6 +53,10 @@ class _Reader:
             raise UnreadableError("a Git LFS pointer; run git lfs pull")
         if data.startswith(_OLE) and "EncryptedPackage".encode("utf-16-le") in data:
             raise UnreadableError("encrypted")
+        if suffix in ("doc", "xls") and not data.startswith((_OLE, b"PK")) and (text := decode(data)):
+            # Many programs export RTF, HTML or plain text under these names.
+            start = text.lstrip()
+            suffix = "rtf" if start.startswith("{\\rtf") else "html" if start.startswith("<") else "txt"
         if suffix in formats.IMAGES:
             from repolake.stages.extract.images import read_image
 
@@ -73,8 +78,9 @@ class _Reader:
     def _other(self, suffix: str, data: bytes, depth: int) -> Document:
         from repolake.stages.extract import engine
 
-        # What a book holds beside its chapters is style sheets and ornaments.
-        result = engine.run_to_markdown(data, suffix, max_archive_depth=0 if suffix == "epub" else _MOST_DEPTH)
+        # A file's bytes tell its format better than its name, but many books would pass for plain zip files.
+        policy = "trust_extension" if suffix == "epub" else "prefer_content"
+        result = engine.run_to_markdown(data, suffix, mime_detection_policy=policy)
         document = self._converted(result)
         if result.mime_type in _MAILS and result.children:
             # xberg writes every attachment into the text of a mail, secret or not, unless it does not open them.
@@ -94,7 +100,15 @@ class _Reader:
             document.gaps.append("scanned pages are not read inside this kind of file")
         # The text of a container is that of its members, unfiltered.
         if not (details and details.archive) and not (result.mime_type in _MAILS and result.children):
-            pages = [Page(tidied(page.content), page.sheet_name) for page in result.pages or ()]
+            pages = [
+                Page(tidied(f"{page.content}\n\n{page.speaker_notes or ''}"), page.sheet_name)
+                for page in result.pages or ()
+            ]
+            if details and details.docx and pages:
+                # Comments are on no page.
+                shown = {line for page in pages for line in page.text.split("\n")}
+                rest = [line for line in tidied(result.content).split("\n") if line not in shown]
+                pages[-1].text = "\n".join([pages[-1].text, *rest])
             document.pages = pages or [Page(tidied(result.content))]
         return self._gather(document, ((each.path, partial(self._child, each)) for each in result.children or ()))
 

@@ -1,12 +1,9 @@
 """The extract stage: originals in; their pages and a description out, or the reason why there are none."""
 
-import contextlib
-import resource
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-import psutil
 import pyarrow as pa
 
 from repolake.catalog.document_schemas import EXTRACTS
@@ -26,14 +23,10 @@ def extract_documents(
 ) -> pa.Table:
     rows = []
     for content_id, suffix, data in zip(*originals.select(["content_id", "language", "data"]).columns, strict=True):
-        has_model = read_pictures or settings.entities or settings.layout
         try:
-            with _memory_limit(4 * 2**30 if has_model else 2**30):
-                row = _extract(suffix.as_py(), data.as_py(), settings, read_pictures)
+            row = _extract(suffix.as_py(), data.as_py(), settings, read_pictures)
         except UnreadableError as error:
             row = {"failure": str(error)}
-        except MemoryError:
-            row = {"failure": "too large when unpacked: it needs too much memory"}
         rows.append({"content_id": content_id.as_py(), "language": suffix.as_py(), **row})
     return pa.Table.from_pylist(rows, EXTRACTS)
 
@@ -50,7 +43,7 @@ def _extract(
     # Keys are blanked in the whole text, since one can run over a page's end.
     whole = "\f".join(page.text.replace("\f", "\n").replace("\0", "").rstrip() for page in document.pages)
     whole = blank_keys(whole) if holds_key(whole) else whole
-    scans = sum(page.picture is not None for page in document.pages)
+    scans = [str(number) for number, page in enumerate(document.pages, 1) if page.picture]
     has_text = bool(whole.strip())
     if document.gaps and not has_text and not scans:
         raise UnreadableError(_listed(document.gaps))
@@ -58,7 +51,7 @@ def _extract(
     gaps = document.gaps + description.pop("gaps")
     if scans:
         status = "awaiting ocr"
-        gaps.insert(0, f"{scans:,} of {len(document.pages):,} pages not yet read by OCR")
+        gaps.insert(0, f"OCR has not read {'pages' if scans[1:] else 'page'} {_listed(scans, ', ')} yet")
     elif has_text:
         status = "partial" if gaps else "extracted"
     else:
@@ -69,7 +62,7 @@ def _extract(
         "status": status,
         "reason": _listed(gaps) or None,
         "pages": len(document.pages),
-        "scans": scans,
+        "scans": len(scans),
         "title": " ".join((document.title or "").split())[:200] or None,
         "texts": [{"page": n, "part": page.part, "text": text} for n, (page, text) in enumerate(texts, 1)],
     }
@@ -89,19 +82,7 @@ def _bound(document: Document) -> None:
             page.picture = None
 
 
-def _listed(gaps: list[str]) -> str:
+def _listed(gaps: list[str], separator: str = "; ") -> str:
     gaps = list(dict.fromkeys(gaps))
     more = [f"and {len(gaps) - _GAPS_SHOWN:,} more"] if len(gaps) > _GAPS_SHOWN else []
-    return "; ".join(gaps[:_GAPS_SHOWN] + more)
-
-
-@contextlib.contextmanager
-def _memory_limit(more_bytes: int) -> Iterator[None]:
-    """For the bombs that no size in a header gives away. Past it, Rust ends the worker, and the guard records that."""
-    before = resource.getrlimit(resource.RLIMIT_DATA)
-    with contextlib.suppress(ValueError, OSError):  # a lower limit is in force, or the system has none
-        resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().vms + more_bytes, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_DATA, before)
+    return separator.join(gaps[:_GAPS_SHOWN] + more)

@@ -1,0 +1,48 @@
+"""The documents as a whole: their SQL view, their scopes, and those that a search cannot see into."""
+
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from repolake.catalog.document_schemas import DOCUMENTS
+from repolake.catalog.errors import RepolakeError, UsageError
+from repolake.catalog.lake import Lake
+from repolake.catalog.later.sources import REPOSITORY
+from repolake.stages.extract.formats import PROSE, suffix_of
+
+_FIRST_COLUMNS = ("path", "scope", "mime", "pages", "status", "reason")
+_UNREAD = {"failed": "could not be read", "partial": "could be read only in part"}
+
+
+def all_documents(lake: Lake) -> pa.Table:
+    """What was extracted, and the prose that needs no extraction. Templates are not documents."""
+    extracted = lake.documents()
+    prose = [
+        file | {"scope": REPOSITORY, "mime": mime, "pages": 1, "scans": 0}
+        for file in lake.sources.snapshot.files.all(["path", "content_id", "status", "reason"]).to_pylist()
+        if (mime := PROSE.get(suffix_of(file["path"]))) and file["status"] == "text"
+    ]
+    extracted = extracted.filter(pc.not_equal(extracted["status"], "text"))
+    rows = pa.concat_tables([extracted, pa.Table.from_pylist(prose, DOCUMENTS)]).sort_by("path")
+    rows = rows.select([*_FIRST_COLUMNS, *(name for name in DOCUMENTS.names if name not in _FIRST_COLUMNS)])
+    return rows.rename_columns({"written_in": "language"})
+
+
+def scope_named(lake: Lake, typed: str) -> str:
+    """`web` stands for every host."""
+    scope = typed.strip().lower()
+    if scope == REPOSITORY:
+        return scope
+    if scope != "web" and not scope.startswith("web:"):
+        raise UsageError(f"argument 'scope' must be repo, web or web:<host>, not {typed!r}")
+    crawled = sorted(set(pc.unique(lake.documents()["scope"]).to_pylist()) - {REPOSITORY})
+    if scope != "web" and scope not in crawled and "chunks" not in lake.pending:
+        raise RepolakeError(f"nothing is crawled under {typed!r}; there is {', '.join([REPOSITORY, *crawled[:20]])}")
+    return scope
+
+
+def unread_in(lake: Lake) -> dict[str, int]:
+    """Those that await OCR are told of in the notice."""
+    counts = Counter(lake.documents()["status"].to_pylist())
+    return {state: counts[status] for status, state in _UNREAD.items() if counts[status]}
