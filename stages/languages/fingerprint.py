@@ -4,9 +4,9 @@ import zlib
 from functools import cache
 from pathlib import Path
 
-# Raise this with any grammar's pin; a test holds the two together. Asking the installed packages would cost every
-# query tens of milliseconds.
-GRAMMARS = 1
+# A checksum of the grammars' pins, which a test keeps true. Asking the installed packages would cost every query tens
+# of milliseconds.
+GRAMMARS = 2957112752
 
 
 @cache
