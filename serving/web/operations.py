@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
@@ -15,6 +14,7 @@ from repolake.serving.registry import operation
 from repolake.serving.session import Call, NotReady
 
 if TYPE_CHECKING:
+    from repolake.catalog.lake import Lake
     from repolake.stages.crawl.records import Harvest, Plan
 
 Url = Annotated[str, Meta(min_length=1, description="An http or https URL")]
@@ -24,6 +24,7 @@ PathContains = Annotated[str, Meta(description="Only URLs with this in their pat
 Timeout = Annotated[int, Meta(ge=1, le=3600, description="Most seconds")]
 
 _FAILURES_SHOWN = 10
+_INDEXING_S = 60
 
 
 # Fetching counts as deleting: it replaces a kept page, and drops one that is gone from its site.
@@ -33,6 +34,8 @@ def web_scrape(call: Call, url: Url, timeout_s: Timeout = 30) -> Answer:
     _, harvest = _fetch(call, url, timeout_s)
     scope = _keep(call, harvest)
     (page,) = harvest.pages
+    if page.url in harvest.failed:
+        raise RepolakeError(f"{page.url} is {harvest.failed[page.url]}")
     facts = {"url": page.url, "scope": scope, "bytes": len(page.body)}
     headline = f"kept {page.url} under {scope}; read it with document_get"
     return Answer(headline, facts)
@@ -99,7 +102,7 @@ def _fetch(call: Call, url: str, timeout_s: int, **limits: Any) -> tuple[Plan, H
     from repolake.stages.crawl.records import Plan
     from repolake.stages.crawl.urls import normal_url
 
-    plan, first = Plan(url, call.session.settings, timeout_s, **limits), normal_url(url)
+    plan, first = Plan(url, call.session.live.settings, timeout_s, **limits), normal_url(url)
     harvest = fetch(plan, call.cancelled)
     if first in harvest.failed or not harvest.is_reached:
         reason = harvest.failed.get(first) or _stop(plan, harvest)
@@ -110,13 +113,16 @@ def _fetch(call: Call, url: str, timeout_s: int, **limits: Any) -> tuple[Plan, H
 
 
 def _keep(call: Call, harvest: Harvest) -> str:
-    """Store and index the pages, and return their scope."""
+    """Store and index the pages, and return their scope. Those that give no text join the failures."""
     from repolake.catalog.store import pages
     from repolake.stages.crawl.urls import host_of
 
     host = host_of(harvest.start)
     pages.save(_repository(call), [(page.url, host, page.format, page.body) for page in harvest.pages], harvest.gone)
-    _index(call)
+    if lake := _index(call):
+        for page in harvest.pages:
+            if (row := lake.document(page.url)) and row["status"] in ("failed", "no text"):
+                harvest.failed[page.url] = f"kept, but no text could be read: {row['reason'] or 'it has none'}"
     return f"web:{host}"
 
 
@@ -126,10 +132,12 @@ def _repository(call: Call) -> str:
     return repository_of(call.session.root)
 
 
-def _index(call: Call) -> None:
+def _index(call: Call) -> Lake | None:
     # The store has changed either way. An index that is still being built says so in its notice, and catches up.
-    with suppress(NotReady):
-        call.lake("chunks")
+    try:
+        return call.lake("chunks", wait_s=_INDEXING_S)
+    except NotReady:
+        return None
 
 
 def _report(headline: str, page: Page, plan: Plan, harvest: Harvest, **facts: Any) -> Answer:

@@ -16,10 +16,11 @@ from tests.sites import Reply, Site, page, typed
 @pytest.fixture
 def site():
     routes = {
-        "/": page("guide", "missing", "private", "notes.md", text="Welcome"),
+        "/": page("guide", "missing", "private", "notes.md", "cut.pdf", text="Welcome"),
         "/guide": page("deeper", text="Feed the axolotl twice a week."),
         "/notes.md": typed("# Notes\nA quokka naïvely smiles.".encode("cp1252"), "text/markdown; charset=cp1252"),
         "/robots.txt": typed("User-agent: *\nDisallow: /private", "text/plain"),
+        "/cut.pdf": typed("%PDF-1.7\n1 0 obj", "application/pdf"),
         "/silent": Reply(hangs=True),
     }
     with Site(routes) as server:
@@ -35,12 +36,15 @@ def test_crawled_pages_are_found_at_once_and_outlive_the_index(repo, site, home)
     def found(word):
         return repo.rows("search_documents", "path", query=word, scope="web:127.0.0.1")
 
-    assert repo.text("web_crawl", url=site.url.replace("//", "//me:hunter2@"), depth=1).splitlines() == [
-        "kept 3 pages under web:127.0.0.1; 1 failed; 1 forbidden by robots.txt;"
-        " stopped by depth (1), with 1 link not followed",
-        f"failed: {site.url}/missing: HTTP 404",
-        *(site.url + path for path in ("/", "/guide", "/notes.md")),
-    ]
+    url = site.url.replace("//", "//me:hunter2@")
+    headline, unreadable, missing, *urls = repo.text("web_crawl", url=url, depth=1).splitlines()
+    assert headline == (
+        "kept 4 pages under web:127.0.0.1; 2 failed; 1 forbidden by robots.txt;"
+        " stopped by depth (1), with 1 link not followed"
+    )
+    assert unreadable.startswith(f"failed: {site.url}/cut.pdf: kept, but no text could be read")
+    assert missing == f"failed: {site.url}/missing: HTTP 404"
+    assert urls == [site.url + path for path in ("/", "/cut.pdf", "/guide", "/notes.md")]
     assert found("axolotl") == [(f"{site.url}/guide",)]
     assert "naïvely" in repo.text("document_get", path=f"{site.url}/notes.md#top")
     assert not any(b"hunter2" in file.read_bytes() for file in home.rglob("*") if file.is_file())
@@ -54,14 +58,15 @@ def test_crawled_pages_are_found_at_once_and_outlive_the_index(repo, site, home)
     assert found("quokka") == [(f"{site.url}/notes.md",)]
     assert len(site.requests) == asked
 
-    assert repo.json("web_forget", host="web:127.0.0.1")["pages"] == 3
+    assert repo.json("web_forget", host="web:127.0.0.1")["pages"] == 4
     assert repo.rows("search_documents", "path", query="quokka") == []
     assert repo.reply("web_forget", host=site.url).failed
 
 
 def test_a_map_keeps_nothing(repo, site, home):
     answer = repo.json("web_map", url=site.url)
-    assert [item["url"].removeprefix(site.url) for item in answer["items"]] == ["/", "/guide", "/missing", "/notes.md"]
+    paths = [item["url"].removeprefix(site.url) for item in answer["items"]]
+    assert paths == ["/", "/cut.pdf", "/guide", "/missing", "/notes.md"]
     assert (answer["forbidden_by_robots"], answer["stopped_by"]) == (1, "depth")
     assert not (home / "data").exists()
 
