@@ -3,6 +3,7 @@
 Importing lancedb takes two seconds, which is why that is put off until a table is needed.
 """
 
+import contextlib
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -24,6 +25,7 @@ class LanceVersion(msgspec.Struct, frozen=True):
     table: str
     version: int
     written_at: float
+    weight: int  # bytes in its files. Only optimising takes any away, so less than this is damage
     loose_writes: int = 0  # since it was last optimised. Each slows a search a little
     loose_rows: int = 0
     clustered_rows: int = 0  # vectors that its index was trained on
@@ -45,7 +47,7 @@ def open_version(folder: Path, stored: LanceVersion) -> Any:
 
 
 def is_whole(folder: Path, stored: LanceVersion) -> bool:
-    return os.path.isdir(folder / stored.entry)
+    return _weigh(folder / stored.entry) >= stored.weight
 
 
 def create(folder: Path, rows: pa.Table, keywords: Mapping[str, Mapping[str, Any]]) -> LanceVersion:
@@ -54,7 +56,7 @@ def create(folder: Path, rows: pa.Table, keywords: Mapping[str, Mapping[str, Any
     for column, options in keywords.items():
         table.create_index(column, config=library().index.FTS(**options))
     is_loose = not keywords
-    return _version(table, loose_writes=int(is_loose), loose_rows=len(rows) * is_loose)
+    return _version(folder, table, loose_writes=int(is_loose), loose_rows=len(rows) * is_loose)
 
 
 def change(
@@ -66,17 +68,17 @@ def change(
     if added:
         table.add(added)
     loose_rows = stored.loose_rows + len(added or ())
-    return _version(table, stored.loose_writes + 1, loose_rows, stored.clustered_rows)
+    return _version(folder, table, stored.loose_writes + 1, loose_rows, stored.clustered_rows)
 
 
 def optimise(folder: Path, stored: LanceVersion) -> LanceVersion:
     """Fold loose writes into the indexes, and delete the versions before the published one."""
     table, clustered = _writable(folder, stored), stored.clustered_rows
-    table.optimize(cleanup_older_than=timedelta(seconds=max(0, time.time() - stored.written_at) + _READERS_GRACE_S))
     if "vector" in table.schema.names and (rows := table.count_rows()) >= max(_FEWEST_CLUSTERED, 2 * clustered):
         table.create_index("vector", config=library().index.IvfSq(distance_type="dot"))
         clustered = rows
-    return _version(table, clustered_rows=clustered)
+    table.optimize(cleanup_older_than=timedelta(seconds=max(0, time.time() - stored.written_at) + _READERS_GRACE_S))
+    return _version(folder, table, clustered_rows=clustered)
 
 
 def _writable(folder: Path, stored: LanceVersion) -> Any:
@@ -86,8 +88,20 @@ def _writable(folder: Path, stored: LanceVersion) -> Any:
     return table
 
 
-def _version(table: Any, loose_writes: int = 0, loose_rows: int = 0, clustered_rows: int = 0) -> LanceVersion:
-    return LanceVersion(table.name, table.version, time.time(), loose_writes, loose_rows, clustered_rows)
+def _version(
+    folder: Path, table: Any, loose_writes: int = 0, loose_rows: int = 0, clustered_rows: int = 0
+) -> LanceVersion:
+    weight = _weigh(folder / f"{table.name}.lance")
+    return LanceVersion(table.name, table.version, time.time(), weight, loose_writes, loose_rows, clustered_rows)
+
+
+def _weigh(folder: Path) -> int:
+    weight = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):  # a writer's temporary file
+                weight += os.stat(f"{parent}/{name}").st_size
+    return weight
 
 
 @lru_cache(maxsize=8)  # a connection holds the cache of its indexes

@@ -95,12 +95,14 @@ class PartReader:
     def latest(self) -> Part | None:
         """None if there is none, or it is damaged or in another format."""
         with self._lock:
+            data = manifest_bytes(self.index, file := manifest_name(self.name))
+            if self._part and data == self._seen:
+                return self._part
             # Opening fails when a writer publishes and sweeps meanwhile; the manifest has then changed.
-            while (data := manifest_bytes(self.index, manifest_name(self.name))) != self._seen:
-                self._part, self._seen = self._open(data), data
-                if self._part:
-                    break
-            return self._part
+            while (part := self._open(data)) is None and (newer := manifest_bytes(self.index, file)) != data:
+                data = newer
+            self._part, self._seen = part, data
+            return part
 
     def _open(self, data: bytes) -> Part | None:
         try:

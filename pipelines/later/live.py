@@ -28,6 +28,7 @@ class LiveParts:
         self._follower = follower
         self._frozen = frozen
         self._lock = threading.Lock()
+        self._settings: Settings | None = None  # at the latest query
         self._update: Future[None] | None = None
 
     def pending(self, snapshot: Snapshot, settings: Settings) -> dict[str, str]:
@@ -63,10 +64,11 @@ class LiveParts:
     def _ask(self, follower: Follower, backlog: Backlog, parts: Collection[str], wait_s: float) -> None:
         if follower.works_unasked:
             follower.revive()
-            # A change of model shows in no file that the follower watches.
-            if any(name in WITH_MODELS and not backlog.part(name) and backlog.pending(name) for name in parts):
+            # A change of settings shows in no file that the follower watches.
+            if self._settings != backlog.settings:
                 with contextlib.suppress(OSError):
                     (self._shelf.folder / WAKE).touch()
+            self._settings = backlog.settings
         deadline, earlier = time.monotonic() + wait_s, self._update
         while behind := _behind(backlog, parts):
             with self._lock:

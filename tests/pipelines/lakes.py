@@ -3,6 +3,7 @@
 import time
 
 from repolake.catalog.home import index_folder
+from repolake.catalog.lake import Lake
 from repolake.catalog.schemas import STORED
 from repolake.catalog.snapshot import SnapshotReader
 
@@ -42,3 +43,33 @@ def eventually(condition, within_s=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def lake_of(backlog):
+    return Lake(backlog.sources, backlog.parts())
+
+
+def later_tables(backlog):
+    """All that the files and pages decide in the later parts, Lance's tables included."""
+    lake = lake_of(backlog)
+    chunks = lake.all_chunks().sort_by("id")
+    cards = set(chunks["card_id"].to_pylist())
+    vectors = lake.vectors().to_arrow().sort_by("card_id").to_pylist() if lake.vectors() is not None else []
+    return {
+        "documents": lake.documents().sort_by("path").to_pylist(),
+        "pages": lake.all_pages().sort_by("path").to_pylist(),
+        "chunks": chunks.to_pylist(),
+        "keywords": lake.keywords().to_arrow().sort_by("id").to_pylist() if lake.keywords() is not None else [],
+        "vectors": [row for row in vectors if row["card_id"] in cards],
+        "failures": lake.failures(),
+    }
+
+
+def found(lake, word):
+    """The paths that a keyword search gives."""
+    hits = lake.keywords().search(word, query_type="fts").limit(100).to_arrow()
+    return set(lake.chunks("id", hits["id"].to_pylist())["path"].to_pylist())
+
+
+def page(words):
+    return f"<html><head><title>Notes</title></head><body><p>All about {words}, told at length.</p></body></html>"

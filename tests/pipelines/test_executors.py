@@ -104,13 +104,13 @@ def test_much_work_goes_to_ray_which_listens_on_loopback_only(make_repo):
                 for connection in process.net_connections():
                     addresses.update(end.ip for end in (connection.laddr, connection.raddr) if end)
 
-    assert scan(repo.root, Settings(ray_above_mb=0, workers=1), on_progress=look).executor == "ray"
+    assert scan(repo.root, Settings(ray_above_mb=0, workers=1), pipeline="code", on_progress=look).executor == "ray"
     assert addresses
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert dict(os.environ).items() >= environment.items()
     assert "RAY_AUTH_TOKEN" not in os.environ
     repo.write({"a.py": "def g(): pass\n"})
-    assert scan(repo.root, Settings(ray_above_mb=0)).executor == "local"
+    assert scan(repo.root, Settings(ray_above_mb=0), pipeline="code").executor == "local"
 
 
 def test_a_scan_joins_a_running_ray(make_repo):
@@ -119,7 +119,7 @@ def test_a_scan_joins_a_running_ray(make_repo):
         import ray
 
         address = ray.get_runtime_context().gcs_address
-        call = f"scan({str(repo.root)!r}, Settings(), ray_address={address!r})"
+        call = f"scan({str(repo.root)!r}, Settings(), pipeline='code', ray_address={address!r})"
         script = f"from repolake.pipelines.scan import *; print({call})"
         done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "executor='ray'" in done.stdout, done.stderr

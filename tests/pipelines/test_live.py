@@ -26,7 +26,7 @@ FILES = {"a.py": "def first(): pass\n", ".gitignore": "build/\n*.log\n", "build/
 SERVER = """
 import sys
 from repolake.pipelines.live import LiveIndex, Settings
-index = LiveIndex(sys.argv[1], Settings(), "watch")
+index = LiveIndex(sys.argv[1], Settings(background=False), "watch")
 index.start()
 for _ in sys.stdin:
     snapshot, notice = index.current()
@@ -41,7 +41,7 @@ with write_lock(pathlib.Path(sys.argv[1])):
 WATCH = """
 import sys
 from repolake.pipelines.watch import Settings, watch
-watch(sys.argv[1], Settings(), lambda report: print(report.symbols, flush=True))
+watch(sys.argv[1], Settings(background=False), lambda report: print(report.symbols, flush=True))
 """
 
 
@@ -50,7 +50,7 @@ def serve():
     opened = []
 
     def start(root, mode="watch", **settings):
-        opened.append(index := LiveIndex(root, Settings(**settings), mode))
+        opened.append(index := LiveIndex(root, Settings(background=False, **settings), mode))
         index.start()
         return index
 

@@ -39,7 +39,7 @@ def step(event, arguments):
 
 sys.addaudithook(step)
 phase = "scan"
-scan(root, Settings())
+scan(root, Settings(), pipeline="code")
 phase = "compact"
 compact(SnapshotReader(index_folder(root)), Limits(0, 1, 0))
 """

@@ -16,7 +16,7 @@ from tests.pipelines.lakes import call_targets, names, rows_done, snapshot_of, s
 def test_a_scan_reports_what_it_did_and_leaves_the_repository_alone(make_repo):
     repo = make_repo({"a.py": "def f(): pass\n", "b.py": "from a import f\nf()\n", "x.bin": b"\0", "README": "hello"})
     seen = []
-    report = scan(repo.root, Settings(), on_progress=seen.append)
+    report = scan(repo.root, Settings(), pipeline="code", on_progress=seen.append)
     assert (report.files, report.indexed, report.symbols, report.skipped) == (4, 2, 1, {"binary": 1})
     assert [progress.stage for progress in seen] == ["walk", "hash", "parse", "resolve"]
     assert call_targets(snapshot_of(repo.root), "b.py") == {"f": "a.py"}
@@ -27,10 +27,10 @@ def test_a_scan_reports_what_it_did_and_leaves_the_repository_alone(make_repo):
 
 def test_a_scan_with_no_change_writes_nothing(make_repo):
     repo = make_repo({"a.py": "def f(): pass\n"})
-    first, second = scan(repo.root, Settings()), scan(repo.root, Settings())
+    first, second = scan(repo.root, Settings(), pipeline="code"), scan(repo.root, Settings())
     assert (second.generation, second.symbols) == (first.generation, 1)
     assert not any(rows_done(second).values())
-    assert rows_done(scan(repo.root, Settings(), rebuild=True))["parse"] == 1
+    assert rows_done(scan(repo.root, Settings(), pipeline="code", rebuild=True))["parse"] == 1
 
 
 def test_odd_names_of_files_and_of_the_root(make_repo, update):
@@ -69,7 +69,7 @@ def test_unreadable_files_and_folders_are_listed(make_repo):
     if os.geteuid() == 0 and not shutil.which("setpriv"):
         pytest.skip("root can read anything")
     as_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
-    script = f"from repolake.pipelines.scan import *; scan({str(repo.root)!r}, Settings())"
+    script = f"from repolake.pipelines.scan import *; scan({str(repo.root)!r}, Settings(), pipeline='code')"
     subprocess.run([*as_user, sys.executable, "-c", script], check=True)
     (repo.root / "shut").chmod(0o700)
     assert statuses(snapshot_of(repo.root)) == {"a.py": "indexed", "locked.py": "unreadable", "shut": "unreadable"}
@@ -85,17 +85,17 @@ def test_unreadable_files_and_folders_are_listed(make_repo):
     ],
 )
 def test_finding_nothing_comes_with_the_reason(make_repo, files, settings, hint):
-    assert hint in scan(make_repo(files).root, settings).hint
+    assert hint in scan(make_repo(files).root, settings, pipeline="code").hint
 
 
 def test_wrong_requests(make_repo, home, monkeypatch):
     repo = make_repo({"a.py": ""})
     with pytest.raises(UsageError, match="outside the repository"):
-        scan(repo.root, Settings(), paths=["../other.py"])
+        scan(repo.root, Settings(), pipeline="code", paths=["../other.py"])
     with pytest.raises(UsageError, match="unknown executor"):
-        scan(repo.root, Settings(), executor="spark")
+        scan(repo.root, Settings(), pipeline="code", executor="spark")
     with pytest.raises(RepolakeError, match="does not exist"):
         scan(repo.root / "absent", Settings())
     monkeypatch.setenv("REPOLAKE_HOME", str(repo.root / "a.py"))
     with pytest.raises(RepolakeError, match="cannot write the index"):
-        scan(repo.root, Settings())
+        scan(repo.root, Settings(), pipeline="code")
