@@ -1,0 +1,80 @@
+import random
+
+import pytest
+
+from repolake.stages.chunk.code import Declared, split_code
+from repolake.stages.chunk.passages import passages
+from repolake.stages.chunk.prose import split_prose
+from repolake.stages.chunk.selection import is_searched
+from repolake.stages.chunk.words import stems
+
+
+def declared(number, name, kind, line, end_line):
+    return Declared(number, name, kind, line, line, end_line, None, None)
+
+
+def test_code_is_cut_along_symbols_with_their_comments():
+    text = """import a.b;
+class Cart {
+  int count;
+  /** Adds. */
+  void add() {
+    run(() -> { class Local {} });
+  }
+}
+"""
+    symbols = [
+        declared(1, "Cart", "class", 2, 8),
+        declared(2, "Cart.count", "field", 3, 3),
+        declared(3, "Cart.add", "method", 5, 7),
+        declared(4, "Cart.add.Local", "class", 6, 6),
+    ]
+    found = [(owner and owner.qualified_name, part.line, part.end_line) for owner, part in split_code(text, symbols)]
+    assert found == [(None, 1, 1), ("Cart", 2, 3), ("Cart.add", 4, 7)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("intro\n# A\n## B\none\n## C\ntwo\n# D\nthree", [("", 1), ("A > B", 2), ("A > C", 5), ("D", 7)]),
+        ("# A\n```sh\n# comment\n```\n# B\ntext", [("A", 1), ("B", 5)]),
+        ("Top\n===\none\n\nSub\n~~~\ntwo\n\nNext\n====\nthree", [("Top", 1), ("Top > Sub", 5), ("Next", 9)]),
+        ("= Book\none\n== Part\ntwo", [("Book", 1), ("Book > Part", 3)]),
+        ("\\section{A}\none\n\\subsection{B}\ntwo", [("A", 1), ("A > B", 3)]),
+        ("# Only a title", [("Only a title", 1)]),
+        ("", []),
+    ],
+)
+def test_prose_is_cut_along_headings(text, expected):
+    assert [(name, part.line) for name, part in split_prose(text)] == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_cutting_loses_no_word_and_keeps_lines_right(seed):
+    rng = random.Random(seed)
+    pieces = ["word", " ", "\n", "\n\n", "\n# Title\n", "\nName\n----\n", "\n```\n", "é漢", "x" * 700]
+    text = "".join(rng.choices(pieces, k=300))
+    lines = text.split("\n")
+    for parts in ([part for _, part in split_prose(text)], list(passages(text, 1, 200))):
+        assert "".join("".join(part.text for part in parts).split()) == "".join(text.split())
+        for part in parts:
+            assert len(part.text) <= 1500
+            assert part.text in "\n".join(lines[part.line - 1 : part.end_line])
+
+
+def test_words_are_split_and_stemmed():
+    assert stems("where are parseHTTPHeaders and rotated_tokens") == ["pars", "http", "header", "rotat", "token"]
+    assert stems("東京都") == ["東京", "京都"]
+
+
+def test_translations_locks_and_bundles_are_not_searched():
+    paths = [
+        "de/django.po",
+        "uv.lock",
+        "package-lock.json",
+        "a.min.js",
+        "lock.py",
+        "admin.js",
+        "https://a.example/b.po",
+    ]
+    assert [path for path in paths if is_searched(path)] == paths[4:]
