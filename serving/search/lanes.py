@@ -61,7 +61,7 @@ class Filter:
         conditions = [
             self.kind and ("kind NOT IN ('document', 'text')" if self.kind == "code" else f"kind = {_text(self.kind)}"),
             self.files and f"path IN ({', '.join(map(_text, self.files))})",
-            self.scope and f"scope = {_text(self.scope)}",
+            self.scope and ("starts_with(scope, 'web:')" if self.scope == "web" else f"scope = {_text(self.scope)}"),
             self.language and f"language = {_text(self.language.lower())}",
         ]
         if self.path and is_url:
