@@ -83,11 +83,11 @@ class Log:
             is_touched |= np.isin(self.latest_paths, self.latest_paths[is_touched])
         return np.flatnonzero(is_touched)
 
-    def renamed_others(self, paths: Mask, changes: Rows) -> list[str]:
-        """The names outside `paths` that `changes` rename from or to."""
-        at = np.flatnonzero(np.isin(self._renames, changes, kind="table"))
-        both = np.concatenate([self._old_paths[at], self.paths[self._renames[at]]])
-        return self._named(np.unique(both[~paths[both]]))
+    def other_names(self, paths: Mask) -> list[str]:
+        """The names outside `paths` that one of them was renamed from or to."""
+        old, new = self._old_paths, self.paths[self._renames]
+        crosses = paths[old] != paths[new]
+        return self._named(np.unique(np.where(paths[old], new, old)[crosses])) if crosses.any() else []
 
     def latest_names(self, paths: Mask) -> list[str]:
         return self._named(np.unique(self._last_called[paths]))
@@ -98,8 +98,9 @@ class Log:
         return np.flatnonzero(np.isin(self.latest_paths, numbers))
 
     def commits_of(self, changes: Rows) -> Rows:
-        owners = self.owners[changes]
-        return owners[np.diff(owners, prepend=-1) > 0]
+        is_among = np.zeros(len(self.commits), bool)
+        is_among[self.owners[changes]] = True
+        return is_among.nonzero()[0]
 
     def changes_of(self, commits: Rows, among: Rows | None, most: int) -> tuple[list[int], Rows]:
         """How many changes each commit has, and the first `most` of each in a row."""
@@ -202,7 +203,7 @@ def log_if_any(call: Call, wait_s: float | None = 1) -> Log | None:
     history, notice = call.session.live.history.current(wait_s)
     if notice:
         call.pending(notice.message)
-    return history and _log_of(history)
+    return _log_of(history) if history else None
 
 
 def iso_times(seconds: Rows) -> list[str]:

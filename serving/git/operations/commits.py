@@ -68,7 +68,7 @@ def commits_touching(
     paths = _paths_at(call, log, path)
     changes = log.touching(paths, follow=follow)
     answer = _touching(log, path, changes, log.chosen(seconds_of(since), author), limit, offset)
-    if not follow and len(others := log.renamed_others(paths, changes)):
+    if not follow and (others := log.other_names(paths)):
         notes = [*answer.notes, f"also committed as {', '.join(others[:3])}{', …' * (len(others) > 3)}: `follow=true`"]
         return replace(answer, notes=notes, facts={**answer.facts, "other_names": others[:_FILES_LISTED]})
     return answer
