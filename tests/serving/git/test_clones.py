@@ -101,6 +101,14 @@ def test_a_partial_clone_fetches_nothing(clone, asker, without):
     assert sorted((repo.root / ".git").rglob("*")) == before
 
 
+def test_a_sparse_partial_clone(clone, asker):
+    repo = clone("--filter=blob:none", "--sparse")
+    repo.git("sparse-checkout", "set", "--cone", "--sparse-index", "near")
+    ask = asker(repo.root)
+    assert (ask("working_tree_status")["clean"], ask("commits_touching", path="far")["total"]) == (True, 3)
+    assert "partial clone" in ask("blame_file", path="far/b.txt")["error"]
+
+
 def test_a_sparse_checkout_has_deleted_nothing(clone, asker):
     repo = clone()
     repo.git("sparse-checkout", "set", "--cone", "--sparse-index", "near")

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from repolake.catalog.errors import UsageError
@@ -99,10 +101,21 @@ def test_a_commit_shows_in_the_next_answer(make_repo, asker, mode):
     repo = make_repo({"a.txt": ""})
     ask = asker(repo.root, mode)
     while ask("recent_changes").get("notice"):
-        pass
+        time.sleep(0.02)
     for subject in ("second", "third"):
         repo.commit(subject)
         assert ask("recent_changes")["items"][0]["subject"] == subject
+
+
+def test_a_server_says_that_the_history_is_being_read(make_repo, asker, monkeypatch):
+    monkeypatch.setenv("REPOLAKE_BUILD_WAIT_S", "0")
+    ask = asker(make_repo({"a.txt": ""}).root, "poll")
+    assert ask("hot_files") == {
+        "notice": {"state": "building_index", "message": "The history is being read.", "retry": True}
+    }
+    while "notice" in (answer := ask("hot_files")):
+        time.sleep(0.02)
+    assert answer["total"] == 1
 
 
 def test_no_git_process_answers_from_a_current_history(project, monkeypatch):
