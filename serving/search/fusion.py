@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 Key = TypeVar("Key", bound=Hashable)
 
 # The usual 60 suits many long lists. With two or three, it lets what all find middling beat what one finds best.
-DAMPING = 20
+DAMPING = 15
 
 
 class Fused(NamedTuple):

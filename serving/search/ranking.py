@@ -15,6 +15,7 @@ _ASIDE = re.compile(
     r"|(?:^|/)(?:change(?:s|log)|history|news)(?:\.(?:md|markdown|rst|txt))?$",
     re.IGNORECASE,
 )
+_SPELT_AS_CODE = re.compile(r"\b(?:(?=\w*(?:_|[a-z][A-Z]))\w+|\w+(?=[(`])|(?<=\w[.#])\w+|(?<=::)\w+)")
 _ASKS_FOR_TESTS = frozenset({"test", "spec", "fixtur"})
 _ASKS_FOR_ASIDES = frozenset({"exampl", "sampl", "demo", "benchmark", "changelog", "releas", "vendor"})
 
@@ -24,11 +25,12 @@ class Rules:
     """How much each rule counts. At zero it is off."""
 
     graph: float = 0.2  # the weight of that lane
-    name_words: float = 1.0
-    path_words: float = 0.5
-    definitions: float = 0.3
-    several_hits: float = 0.2
-    tests: float = 0.6
+    names: float = 1.0
+    path_words: float = 0.25
+    definitions: float = 0.7
+    several_hits: float = 0.25
+    unembedded: float = 0.8
+    tests: float = 0.55
     examples: float = 0.5
 
 
@@ -45,19 +47,25 @@ def rank(query: str, lanes: Mapping[str, Sequence[Chunk]], rules: Rules) -> list
         for chunk in found:
             chunks.setdefault(chunk.key, chunk)
     rankings = {lane: list(dict.fromkeys(chunk.key for chunk in found)) for lane, found in lanes.items()}
-    asked = _stems(query)
+    asked, named = frozenset(stems(query)), _identifiers(query)
+    # What has no card can score in one lane fewer, which says nothing against it.
+    handicap = rules.unembedded if lanes.get("vector") else 0
     hits = [
-        Hit(chunks[key], score * _worth(chunks[key], asked, rules), found_by, query)
+        Hit(chunks[key], score * _worth(chunks[key], asked, named, rules, handicap), found_by, query)
         for key, (score, found_by) in fuse(rankings, {"graph": rules.graph}).items()
     ]
     return _best_first(_favour_files(_best_first(hits), rules.several_hits))
 
 
-def _worth(chunk: Chunk, asked: frozenset[str], rules: Rules) -> float:
-    worth = 1 + rules.path_words * _likeness(_path_stems(chunk.path), asked)
-    worth *= 1 + rules.name_words * _likeness(_stems(chunk.name.rpartition("." if chunk.symbol_id else ">")[2]), asked)
-    if chunk.symbol_id:
+def _worth(chunk: Chunk, asked: frozenset[str], named: frozenset[str], rules: Rules, handicap: float) -> float:
+    place = _place(chunk.path)
+    worth = 1 + rules.path_words * sum(stem in place for stem in asked if len(stem) > 2) / (len(asked) or 1) ** 0.5
+    if chunk.symbol_id and chunk.name.rpartition(".")[2].lower() in named:
+        worth *= 1 + rules.names
+    if chunk.symbol_id or (chunk.kind == "code" and chunk.card_id):
         worth *= 1 + rules.definitions
+    if chunk.card_id is None and (chunk.is_test or not chunk.symbol_id):
+        worth *= 1 + handicap
     if chunk.is_test and asked.isdisjoint(_ASKS_FOR_TESTS):
         worth *= 1 - rules.tests
     if _is_aside(chunk.path) and asked.isdisjoint(_ASKS_FOR_ASIDES):
@@ -76,25 +84,18 @@ def _favour_files(hits: Sequence[Hit], weight: float) -> list[Hit]:
     return favoured
 
 
-def _likeness(own: frozenset[str], asked: frozenset[str]) -> float:
-    """1 where the words are the same, and less for each that only one side has."""
-    shared = len(own & asked)
-    return shared and shared / (len(own) * len(asked)) ** 0.5
+def _identifiers(query: str) -> frozenset[str]:
+    """The names that a query spells as code, or the one that it consists of."""
+    return frozenset(name.lower() for name in ("".join(query.split()), *_SPELT_AS_CODE.findall(query)))
 
 
 def _best_first(hits: Sequence[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-@lru_cache(1 << 14)
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(stems(text))
-
-
-@lru_cache(1 << 14)
-def _path_stems(path: str) -> frozenset[str]:
-    """Of the file's name and its folder's."""
-    return _stems(" ".join(path.split("/")[-2:]).rsplit(".", 1)[0])
+def _place(path: str) -> str:
+    """A file's name and its folder's. Their words often run together, so they are searched as text."""
+    return "/".join(path.lower().split("/")[-2:]).rsplit(".", 1)[0]
 
 
 @lru_cache(1 << 14)

@@ -24,6 +24,8 @@ MOST_OTHER_CHARACTERS = 128 * 1024
 _CARD_CHARACTERS = 240
 _IDENTIFIER = re.compile(r"[^\W\d]\w{2,}")
 _DECORATION = re.compile(r"https?://\S+|[^\w\s.,'?]+|\.\.+")
+_COMMENT = re.compile(r'^""".*?"""|^/\*.*?\*/|(?:^(?://|# )[^\n]*\n?)+', re.MULTILINE | re.DOTALL)
+_LEGAL = re.compile("copyright|licen[cs]e", re.IGNORECASE)
 _PARAGRAPH = "\n\n"
 _NAME_REPEATS = 2
 _DATA_SUFFIXES = ("json", "xml", "css", "csv", "tsv")
@@ -96,7 +98,7 @@ def _code(text: str, symbols: Sequence[Declared], is_test: bool) -> Iterator[_Ch
     named = set()
     for symbol, passage in split_code(text, symbols):
         if symbol is None:
-            yield _Chunk("code", "", passage)
+            yield _Chunk("code", "", passage, None if is_test or named else _file_card(passage), 2)
         elif symbol.id in named or not passage.line <= symbol.line <= passage.end_line:
             yield _Chunk(symbol.kind, symbol.qualified_name, passage, symbol_id=symbol.id)
         else:
@@ -104,6 +106,14 @@ def _code(text: str, symbols: Sequence[Declared], is_test: bool) -> Iterator[_Ch
             card = None if is_test else _symbol_card(symbol, passage)
             priority = 1 + bool(symbol.doc) + min(symbol.end_line - symbol.line, 50) / 50
             yield _Chunk(symbol.kind, symbol.qualified_name, passage, card, priority, symbol.id, id=symbol.id)
+
+
+def _file_card(passage: Passage) -> str | None:
+    """What a file says of itself before its first symbol, other than its licence."""
+    for comment in _COMMENT.findall(passage.text):
+        if len(_IDENTIFIER.findall(comment)) >= 4 and not _LEGAL.search(comment):
+            return _card("", _DECORATION.sub(" ", comment))
+    return None
 
 
 def _symbol_card(symbol: Declared, passage: Passage) -> str:
