@@ -99,6 +99,7 @@ REFS = pa.schema(
         "source_id": pa.int64(),  # null at a file's top level
         "target_id": pa.int64(),
         "confidence": _ENUM,
+        "is_rival": pa.bool_(),  # a further row for a site that may also mean this target; always `likely`
     }
 )
 
