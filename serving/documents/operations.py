@@ -43,9 +43,8 @@ def search_documents(
             dict(zip(_HIT_COLUMNS, values, strict=True)) | ({"content": chunk.text} if include_content else {})
         )
     unread = unread_in(lake)
-    notes = found.notes + [
-        f"{counted(count, 'document')} {state}; the documents view of sql says why" for state, count in unread.items()
-    ]
+    gaps = ", ".join(f"{count:,} {state}" for state, count in unread.items())
+    notes = found.notes + ([f"of the documents, {gaps}; sql's documents view names them"] if gaps else [])
     headline = f"{'the best ' if found.is_cut else ''}{counted(len(found.hits), 'passage')} for {query!r}"
     page = Page(items, len(found.hits), offset, by_file(hit_row), _HIT_COLUMNS)
     return Answer(headline, {"exhaustive": not found.is_cut} | ({"notes": notes} if notes else {}), page, notes)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 _SAMPLE_CHARACTERS = 24_000
 _SAMPLE_PIECES = 8
+_ENOUGH_PROSE = 500
 _SUMMARY_WORDS = 80
 _SENTENCE_LINE = re.compile(r"(?:[^\W\d]{2,}[,;]? ){4}|[^\W\d]{24}")  # the second is for scripts without spaces
 _LEADERS = re.compile(r"(?:\. ?){5}")
@@ -25,11 +26,9 @@ class Description:
     written_in: str | None = None
     keywords: list[str] = field(default_factory=list)
     summary: str | None = None
-    entities: list[str] = field(default_factory=list)
-    gaps: list[str] = field(default_factory=list)
 
 
-def describe(text: str, *, entities: bool = False) -> Description:
+def describe(text: str) -> Description:
     sample = _INNER_DOT.sub(_STAND_IN, _sample(text)).encode(errors="replace")
     if not sample:
         return Description()
@@ -47,16 +46,24 @@ def describe(text: str, *, entities: bool = False) -> Description:
         keywords=xberg.KeywordConfig(language=_TWO_LETTERS.get(language or "", "en")),
         language_detection=detection,
         summarization=xberg.SummarizationConfig(max_tokens=_SUMMARY_WORDS),
-        ner=xberg.NerConfig() if entities else None,
         **plain,
     )
     return Description(
         language,
         [_restored(keyword.text)[:80] for keyword in result.extracted_keywords or ()],
         _restored(result.summary.text)[:800] if result.summary else None,
-        list(dict.fromkeys(f"{entity.category}: {_restored(entity.text)}" for entity in result.entities or ())),
-        [f"no named entities: {gap}" for gap in engine.gaps_of(result)] if entities else [],
     )
+
+
+def entities_in(text: str) -> list[str]:
+    """Such as `person: Ada Lovelace`. The first call downloads a model."""
+    import xberg
+
+    from repolake.stages.extract import engine
+
+    sample = _sample(text).encode(errors="replace")
+    result = engine.run(sample, "txt", ner=xberg.NerConfig(), mime_detection_policy="trust_extension")
+    return list(dict.fromkeys(f"{entity.category}: {entity.text}" for entity in result.entities or ()))
 
 
 def _sample(text: str) -> str:
@@ -65,8 +72,12 @@ def _sample(text: str) -> str:
         starts = range(0, len(text), len(text) // _SAMPLE_PIECES + 1)
         pieces = (text[start : start + _SAMPLE_CHARACTERS // _SAMPLE_PIECES] for start in starts)
         text = "\n\n".join(piece.partition("\n\n")[2].rpartition("\n\n")[0] or piece for piece in pieces)
-    paragraphs = [part for part in text.split("\n\n") if _SENTENCE_LINE.search(part) and not _LEADERS.search(part)]
-    plain = (" ".join(_MARKS.sub(" ", part).split()) for part in paragraphs or [text])
+    paragraphs = text.split("\n\n")
+    prose = [part for part in paragraphs if _SENTENCE_LINE.search(part) and not _LEADERS.search(part)]
+    plain = (
+        " ".join(_MARKS.sub(" ", part).split())
+        for part in (prose if sum(map(len, prose)) > _ENOUGH_PROSE else paragraphs)
+    )
     return "\n\n".join(dict.fromkeys(plain)).strip()
 
 

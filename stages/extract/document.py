@@ -27,7 +27,7 @@ class Document:
     pages: list[Page] = field(default_factory=list)
     title: str | None = None
     gaps: list[str] = field(default_factory=list)  # what could not be read, and why
-    why_blank: str = "it holds no text"
+    why_blank: str = "no text was found in it"
 
     def adopt(self, name: str | None, member: Document) -> None:
         """Append the pages of an archive's member or a mail's attachment."""

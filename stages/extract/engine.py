@@ -12,6 +12,8 @@ import xberg
 from repolake.catalog.home import folders
 from repolake.stages.extract.document import UnreadableError
 
+MOST_HTML_DEPTH = 128  # xberg drops what lies deeper without a word, and a few hundred overflow its stack
+
 # The size bounds a bomb. xberg's own ratio and number of cells would turn away ordinary large spreadsheets.
 _LIMITS = xberg.SecurityLimits(max_archive_size=256 * 2**20, max_compression_ratio=500, max_table_cells=5_000_000)
 # Lines that repeat on each page are kept too: in forms and slides they are the content.
@@ -45,13 +47,17 @@ def run(data: bytes, suffix: str, **options: Any) -> xberg.ExtractedDocument:
     try:
         return asyncio.run(xberg.extract(given, config)).results[0]
     except (RuntimeError, ValueError, OSError) as error:
-        raise UnreadableError(_reason_for(str(error))) from None
+        # xberg does not notice that an OpenDocument file has a password: it trips over the cipher text.
+        is_locked = suffix.startswith("od") and "valid UTF-8" in str(error)
+        raise UnreadableError("encrypted or damaged" if is_locked else _reason_for(str(error))) from None
 
 
 def run_to_markdown(data: bytes, suffix: str, keep_navigation: bool = True, **options: Any) -> xberg.ExtractedDocument:
     # Some sites wrap a whole page in a form. The addresses of links and images are noise to a search.
     cleaning = xberg.PreprocessingOptions(remove_forms=False, remove_navigation=not keep_navigation)
-    conversion = xberg.ConversionOptions(skip_images=True, strip_tags=["a"], preprocessing=cleaning)
+    conversion = xberg.ConversionOptions(
+        max_depth=MOST_HTML_DEPTH, skip_images=True, strip_tags=["a"], preprocessing=cleaning
+    )
     pages = xberg.PageConfig(extract_pages=True)
     return run(data, suffix, output_format="markdown", html_options=conversion, pages=pages, **options)
 
@@ -65,6 +71,8 @@ def tidied(markdown: str) -> str:
 
 def _reason_for(message: str) -> str:
     detail = _PREFIXES.sub("", message).partition("\n")[0][:160]
+    if message.startswith("Plugin error"):  # a model is missing; the file is not at fault
+        return detail
     if re.search("password|encrypt", message, re.IGNORECASE):
         return "encrypted"
     if re.search("bomb|security|exceed|too (?:large|many)", message, re.IGNORECASE):
@@ -75,6 +83,8 @@ def _reason_for(message: str) -> str:
 
 
 def gaps_of(result: xberg.ExtractedDocument) -> list[str]:
-    """The warnings that tell of something unread. Those about OCR and left-out clutter do not."""
-    warnings = (warning for warning in result.processing_warnings if warning.source not in ("ocr", "archive"))
+    """The warnings that tell of something unread. Those about OCR, left-out clutter and formatting do not."""
+    warnings = (
+        warning for warning in result.processing_warnings if warning.source not in ("ocr", "archive", "output_format")
+    )
     return [warning.message.partition("\n")[0][:200] for warning in warnings]

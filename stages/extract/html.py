@@ -1,13 +1,19 @@
 """HTML pages, as Markdown. Templates are told apart and left as they are."""
 
 import re
+from itertools import accumulate
 
+from bs4 import BeautifulSoup
 from bs4.dammit import UnicodeDammit
 
 from repolake.stages.extract.document import Document, Page
 
 # A page may show template syntax in these without being a template.
 _QUOTED = re.compile(r"<(pre|code|script|style)\b.*?(?:</\1|\Z)", re.DOTALL | re.IGNORECASE)
+_IMPLIED_LEVELS = 32  # a parser adds some of its own, such as tbody
+_NESTING_TAG = re.compile(
+    r"<(/?)(?!(?:area|br|col|hr|img|input|link|meta|source|wbr)\b)[a-z][^<>]*(?<!/)>", re.IGNORECASE
+)
 _TEMPLATE_SYNTAX = re.compile(r"\{%[-\s]|\{\{[^{}\n]{1,200}\}\}|<%[-=@\s]|<\?php|\s(?:\*ng[A-Z]\w+|v-if|v-for|th:\w+)=")
 
 
@@ -22,6 +28,11 @@ def is_template(markup: str) -> bool:
 def read_html(markup: str, *, keep_navigation: bool) -> Document:
     from repolake.stages.extract import engine
 
+    steps = (-1 if closes else 1 for closes in _NESTING_TAG.findall(markup))
+    if max(accumulate(steps), default=0) > engine.MOST_HTML_DEPTH - _IMPLIED_LEVELS:
+        # Mostly an old page that never closes its tags.
+        soup = BeautifulSoup(markup, "html.parser")
+        return Document("text/html", [Page(soup.get_text("\n", strip=True))], soup.title and soup.title.get_text())
     data = markup.replace("</a><a", "</a> <a").encode(errors="replace")  # or the words of a menu run together
     result = engine.run_to_markdown(data, "html", keep_navigation, mime_detection_policy="trust_extension")
     return Document("text/html", [Page(engine.tidied(result.content))], result.metadata.title, engine.gaps_of(result))

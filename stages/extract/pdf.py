@@ -34,8 +34,11 @@ def read_pdf(data: bytes, settings: Settings) -> Document:
         if sparse or garbled:
             pdf = pdfium.PdfDocument(data)
             for number in {*sparse, *garbled}:
-                if number in garbled or _is_picture(pdf[number - 1], pages[number - 1].text):
-                    pages[number - 1].picture = partial(_picture, pdf, number - 1)
+                page, drawn = pages[number - 1], pdf[number - 1]
+                # xberg leaves a page empty, without a word, where it gives up on it.
+                page.text = page.text or drawn.get_textpage().get_text_range().replace("\r\n", "\n")
+                if number in garbled or _is_picture(drawn, page.text):
+                    page.picture = partial(_picture, pdf, number - 1)
     except pdfium.PdfiumError:
         document.gaps = document.gaps or ["damaged: some pages cannot be opened"]
     if not pages:

@@ -15,6 +15,7 @@ from repolake.stages.extract import formats
 from repolake.stages.extract.archives import BombError, Budget, Members, open_archive
 from repolake.stages.extract.document import Document, Page, UnreadableError
 from repolake.stages.extract.html import decode_html, is_template, read_html
+from repolake.stages.extract.slides import as_presented
 from repolake.stages.hash.private_keys import holds_key
 from repolake.stages.hash.text import decode
 from repolake.stages.languages.detect import language_of
@@ -48,6 +49,8 @@ class _Reader:
         if not data.startswith(_MAGIC.get(suffix, b"")):
             return None
         if not data or data.isspace():
+            if suffix in formats.HTML:
+                return Document("text/html", why_blank="empty file")  # a placeholder, not a fault
             raise UnreadableError("empty file")
         if data.startswith(b"version https://git-lfs"):
             raise UnreadableError("a Git LFS pointer; run git lfs pull")
@@ -82,10 +85,12 @@ class _Reader:
         policy = "trust_extension" if suffix == "epub" else "prefer_content"
         result = engine.run_to_markdown(data, suffix, mime_detection_policy=policy)
         document = self._converted(result)
+        if data.startswith(b"PK") and result.metadata.format and result.metadata.format.pptx:
+            document.pages = as_presented(document.pages, data)
         if result.mime_type in _MAILS and result.children:
             # xberg writes every attachment into the text of a mail, secret or not, unless it does not open them.
             document.pages.insert(0, Page(engine.run(data, suffix, max_archive_depth=0).content))
-        if data.startswith(b"PK") and not any(page.text for page in document.pages):
+        if data.startswith(b"PK") and not any(page.text.strip() for page in document.pages):
             # Scans that were pasted into an office document or bound as a book.
             _, members = open_archive(data, self._budget)
             self._unpack(document, (each for each in members if _PASTED_IMAGE.search(each[0] or "")), depth)
@@ -100,10 +105,7 @@ class _Reader:
             document.gaps.append("scanned pages are not read inside this kind of file")
         # The text of a container is that of its members, unfiltered.
         if not (details and details.archive) and not (result.mime_type in _MAILS and result.children):
-            pages = [
-                Page(tidied(f"{page.content}\n\n{page.speaker_notes or ''}"), page.sheet_name)
-                for page in result.pages or ()
-            ]
+            pages = [Page(tidied(page.content), page.sheet_name) for page in result.pages or ()]
             if details and details.docx and pages:
                 # Comments are on no page.
                 shown = {line for page in pages for line in page.text.split("\n")}

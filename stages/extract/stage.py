@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from repolake.catalog.document_schemas import EXTRACTS
 from repolake.catalog.settings import Settings
-from repolake.stages.extract.description import describe
+from repolake.stages.extract.description import describe, entities_in
 from repolake.stages.extract.document import Document, UnreadableError
 from repolake.stages.extract.reader import read_document
 from repolake.stages.hash.private_keys import blank_keys, holds_key
@@ -47,8 +47,13 @@ def _extract(
     has_text = bool(whole.strip())
     if document.gaps and not has_text and not scans:
         raise UnreadableError(_listed(document.gaps))
-    description = asdict(describe(whole.replace("\f", "\n\n"), entities=settings.entities))
-    gaps = document.gaps + description.pop("gaps")
+    prose, gaps = whole.replace("\f", "\n\n"), document.gaps
+    description = asdict(describe(prose)) | {"entities": []}
+    if settings.entities and has_text:
+        try:
+            description["entities"] = entities_in(prose)
+        except UnreadableError as error:
+            gaps.append(f"no named entities: {error}")
     if scans:
         status = "awaiting ocr"
         gaps.insert(0, f"OCR has not read {'pages' if scans[1:] else 'page'} {_listed(scans, ', ')} yet")
