@@ -17,11 +17,11 @@ EVERYTHING = 1_000_000_000
 _LONGEST_TEXT = 100_000
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
 
-SymbolAddress = Annotated[str, Meta(min_length=1, description="name, Class.method, path::name or path:line")]
-FilePath = Annotated[str, Meta(min_length=1, description="Path relative to the repository root")]
-PathFilter = Annotated[str, Meta(description="Only this file, folder or glob")]
-Language = Annotated[str, Meta(description="Only files in this language, such as python")]
-IncludeContent = Annotated[bool, Meta(description="Add the source text of each row")]
+SymbolAddress = Annotated[str, Meta(min_length=1, description="name, A.b, path::name or path:line")]
+FilePath = Annotated[str, Meta(min_length=1, description="Path from the root")]
+PathFilter = Annotated[str, Meta(description="A file, folder or glob")]
+Language = Annotated[str, Meta(description="Such as python")]
+IncludeContent = Annotated[bool, Meta(description="Add each row's text")]
 Limit = Annotated[int, Meta(ge=1, le=EVERYTHING, description="Most rows")]
 Offset = Annotated[int, Meta(ge=0, le=EVERYTHING, description="Rows to skip")]
 Format = Annotated[Literal["text", "json"], Meta(description="text by default")]

@@ -39,7 +39,7 @@ GROUPS = {
     TOP_LEVEL: Group(
         "The repository and its index",
         "repo",
-        ("search.operations", "operations.status", "operations.sql"),
+        ("search.operations", "operations.status", "operations.sql", "operations.describe"),
     ),
     "query": Group(
         "Look up symbols, references, imports and text",

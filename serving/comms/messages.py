@@ -33,10 +33,10 @@ _waits = threading.Semaphore(_MOST_WAITS)
 def room_post(
     call: Call,
     room: Room,
-    subject: Annotated[str, Meta(min_length=1, max_length=200, description="One line, shown in inboxes")],
+    subject: Annotated[str, Meta(min_length=1, max_length=200, description="One line")],
     body: Annotated[str, Meta(description="The full text")] = "",
     paths: Annotated[list[str], Meta(max_length=_MOST_PATHS, description="Files it is about")] | None = None,
-    reply_to: Annotated[int, Meta(ge=1, le=2**53, description="Id of the message answered")] | None = None,
+    reply_to: Annotated[int, Meta(ge=1, le=2**53, description="A message id")] | None = None,
 ) -> Answer:
     """Post a message. It reaches the inbox of every other session in the room."""
     from repolake.catalog.store import rooms_messages
@@ -118,7 +118,7 @@ def inbox_ack(
 def inbox_wait(
     call: Call,
     room: Room | None = None,
-    timeout_s: Annotated[float, Meta(ge=0, le=3600, description="Most seconds to wait")] = 30,
+    timeout_s: Annotated[float, Meta(ge=0, le=3600, description="Most seconds")] = 30,
     limit: Limit = 20,
 ) -> Answer:
     """Block until something is unread. It answers as inbox_read does, at once if something already is."""

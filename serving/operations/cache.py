@@ -39,9 +39,7 @@ def cache_gc(call: Call) -> Answer:
 
 
 @operation("cache", command="clear", effect="deletes")
-def cache_clear(
-    call: Call, all: Annotated[bool, Meta(description="Delete the index of every repository")] = False
-) -> Answer:
+def cache_clear(call: Call, all: Annotated[bool, Meta(description="Of every repository")] = False) -> Answer:
     """Delete this repository's index. The next query builds it again."""
     from repolake.pipelines.cache import clear
 

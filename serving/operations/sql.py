@@ -28,12 +28,12 @@ _SCHEMA = """
 def sql(
     call: Call,
     query: Annotated[str, Meta(description="One SELECT in DuckDB's dialect")] | None = None,
-    schema: Annotated[bool, Meta(description="List the views and their columns instead")] = False,
+    schema: Annotated[bool, Meta(description="List the views instead")] = False,
     limit: Limit | None = None,
     offset: Offset = 0,
 ) -> Answer:
-    """Read-only SQL over the views files, symbols, refs, calls, imports, commits, changes, documents, chunks,
-    memories and more. For counts, rankings and joins that no other operation gives."""
+    """Read-only SQL over files, symbols, refs, calls, commits, memories and other views. For counts, rankings and
+    joins that no other operation gives."""
     if schema == (query is not None):
         raise UsageError("sql needs either the argument 'query' or 'schema'")
     session, statement = call.session, _SCHEMA if query is None else query

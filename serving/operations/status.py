@@ -24,7 +24,7 @@ _MOST_PROBLEMS = 25
 
 @operation(starred=True)
 def status(call: Call) -> Answer:
-    """What is indexed or still pending, how fresh it is, and which files were skipped or have problems."""
+    """What is indexed or still pending, how fresh it is, and what was skipped or failed."""
 
     root = printable(call.session.root)
     snapshot = _snapshot_soon(call)
@@ -79,7 +79,7 @@ def repo_info(call: Call) -> Answer:
 @operation(starred=True, effect="writes", positional="paths")
 def rescan(
     call: Call,
-    paths: Annotated[list[str], Meta(description="Only these files or folders; all if left out")] | None = None,
+    paths: Annotated[list[str], Meta(description="Only these files or folders")] | None = None,
 ) -> Answer:
     """Bring the index up to date now. Rarely needed: edits are picked up by themselves."""
     from repolake.serving.lookup.paths import relative_path

@@ -25,7 +25,12 @@ VIEWS = {
                col, start_line, exported, decorated, role
         FROM stored.symbols
     """,
-    "refs": "SELECT path, line, col, name, kind, source_id, target_id, confidence, receiver FROM stored.refs",
+    "refs": """
+        SELECT path, line, col, name, kind, source_id, target_id, confidence, receiver
+        FROM stored.refs
+        WHERE NOT is_rival
+    """,
+    "rivals": "SELECT path, line, col, name, kind, source_id, target_id FROM stored.refs WHERE is_rival",
     "calls": """
         SELECT ref.path, ref.line, ref.name, source.qualified_name AS caller,
                target.path AS target_path, target.line AS target_line, target.name AS target_name,
@@ -33,7 +38,7 @@ VIEWS = {
         FROM stored.refs AS ref
         LEFT JOIN stored.symbols AS source ON source.id = ref.source_id
         LEFT JOIN stored.symbols AS target ON target.id = ref.target_id
-        WHERE ref.kind = 'call'
+        WHERE ref.kind = 'call' AND NOT ref.is_rival
     """,
     "imports": "SELECT path, line, module, target_path FROM stored.imports",
     "relations": "SELECT path, source_id, kind, target_id, confidence FROM stored.relations",

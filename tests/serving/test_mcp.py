@@ -41,7 +41,7 @@ def test_the_official_client_gets_right_answers(program, shop):
     async def talk():
         async with connected(program, shop.root) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            assert tools["outline"].annotations.read_only_hint and tools["cache_write"].annotations.destructive_hint
+            assert tools["outline"].annotations.read_only_hint and tools["repo_write"].annotations.destructive_hint
             assert "read_file" not in tools
 
             outline = await answer(client, "outline", path="shop/text.py")
@@ -51,6 +51,12 @@ def test_the_official_client_gets_right_answers(program, shop):
             assert places(references) == [("shop/views.py", 1), ("shop/views.py", 12)]
             notes = await answer(client, "query", action="read_file", path="notes/read me 你好.md")
             assert notes["items"][1] == {"line": 2, "content": "Call slugify first."}
+            assert (await answer(client, "query", action="read_file", path="shop/text.py", offset="3"))["items"][0] == {
+                "line": 4,
+                "content": "def slugify(value):",
+            }
+            described = await answer(client, "repo", action="describe", name="read_file")
+            assert [each["name"] for each in described["arguments"] if each["required"]] == ["path"]
             assert {"warming", "warm_ms", "indexing", "index_build_ms"} <= (await answer(client, "status")).keys()
 
             for tool, arguments, message in [
@@ -58,7 +64,7 @@ def test_the_official_client_gets_right_answers(program, shop):
                 ("outline", {"path": "../a"}, "outside the repository"),
                 ("query", {"action": "read"}, "no action 'read'"),
                 ("query", {"action": "read_file", "path": "a", "transitive": True}, "'transitive'"),
-                ("cache", {"action": "cache_clear"}, "no action"),
+                ("repo", {"action": "cache_clear"}, "no action"),
                 ("read_file", {"path": "a"}, "action of the tool 'query'"),
             ]:
                 result = await client.call_tool(tool, arguments)

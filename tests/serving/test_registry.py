@@ -34,9 +34,9 @@ def test_listing_the_tools_loads_nothing_heavy():
     code = """
 import sys
 from repolake.serving.mcp.tools import list_tools
-import repolake.serving.cli.parser, repolake.pipelines.live
+import repolake.serving.comms.presence, repolake.serving.cli.parser, repolake.pipelines.live
 [tool.definition() for tool in list_tools().values()]
-print(sorted({"numpy", "pyarrow", "duckdb", "polars", "rich", "pydantic", "mcp"} & set(sys.modules)))
+print(sorted({"numpy", "pyarrow", "duckdb", "polars", "rich", "pydantic", "mcp", "lancedb", "scrapy", "xberg", "fastembed", "psutil"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
@@ -56,4 +56,19 @@ def test_tools_cover_each_operation_once_with_flat_schemas(each_alone):
 def test_the_tool_list_is_small():
     definitions = [tool.definition() for tool in list_tools().values()]
     assert len(definitions) <= 26
-    assert len(json.dumps(definitions, separators=(",", ":"))) <= 24_000
+    assert len(json.dumps(definitions)) <= 24 * 1024
+
+
+def test_only_the_web_tools_reach_out_and_only_the_harmless_say_so():
+    hints = {name: tool.definition()["annotations"] for name, tool in list_tools().items()}
+    assert {name for name, each in hints.items() if each["openWorldHint"]} == {"web", "web_write"}
+    harmless = {name for name, each in hints.items() if each.get("destructiveHint") is False}
+    assert harmless == {"rescan", "memory_put", "comms_write"}
+
+
+def test_an_argument_has_one_type_within_a_tool():
+    for tool in list_tools().values():
+        listed = tool.definition()["inputSchema"]["properties"]
+        for operation in tool.operations:
+            for name in operation.arguments.keys() - tool.unlisted:
+                assert operation.arguments[name].schema()["type"] == listed[name]["type"]
