@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from repolake.catalog.errors import RepolakeError, UsageError
+from repolake.catalog.later import lance_namespaces
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator holds on to a third more memory during a scan.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    lance_namespaces.leave_out()
     try:
         options = parse(sys.argv[1:] if argv is None else argv)
         status: int = options.run(options) or 0
