@@ -24,7 +24,7 @@ from repolake.serving.render import BYTES_PER_TOKEN
 from repolake.serving.search.call_tree import call_trees
 from repolake.serving.search.engine import Searcher, in_turns
 from repolake.serving.search.lanes import Filter
-from repolake.serving.search.ranking import Hit
+from repolake.serving.search.ranking import Hit, asks_for_tests
 from repolake.serving.search.rows import hit_items, hit_row
 from repolake.serving.session import Call
 
@@ -62,7 +62,10 @@ def brief(call: Call, task: str, affected: Sequence[str], offset: int, max_token
         hits = in_turns([Searcher(call, Filter(files=known)).hits(task), hits])
     symbols = symbols_by_id(snapshot, [hit.chunk.symbol_id for hit in hits[: 3 * _MOST_SYMBOLS]])
     count = min(max(1, max_tokens // _TOKENS_A_SYMBOL), _MOST_SYMBOLS)
-    best = [symbols[hit.chunk.key] for hit in hits if hit.chunk.key in symbols][:count]
+    ranked = [symbols[hit.chunk.key] for hit in hits if hit.chunk.key in symbols]
+    # Tests have a section of their own, unless they are what the task is about.
+    code = [] if asks_for_tests(task) else [each for each in ranked if each.path in known or not in_tests(each)]
+    best = (code or ranked)[:count]
     paths = list(dict.fromkeys([*known[:_MOST_FOLLOWED], *(symbol.path for symbol in best)]))
     others = [hit for hit in hits if symbols.get(hit.chunk.key) not in best][:_MOST_ROWS]
     rows = [
@@ -126,7 +129,7 @@ def _calls(snapshot: Snapshot, best: Sequence[Symbol], hits: Sequence[Hit]) -> I
     for root in sorted({branch.place[0] for branch in branches}):
         yield row((root,), best[root], best[root].qualified_name)
     for place, caller, wrappers, symbol, is_likely in branches:
-        names = " → ".join(each.qualified_name for each in (*wrappers, symbol))
+        names = " → ".join(".".join(each.qualified_name.split(".")[-2:]) for each in (*wrappers, symbol))
         file = "" if symbol.path == caller.path else symbol.path
         yield row(place, symbol, f"{names} {file}:{symbol.line}{' (likely)' if is_likely else ''}")
 

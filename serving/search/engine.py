@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from repolake.catalog.errors import RepolakeError, UsageError
 from repolake.catalog.lake import Lake
+from repolake.catalog.later import lance
 from repolake.serving.search.lanes import DEPTH, Chunk, Filter, by_graph, by_keywords, by_vector
 from repolake.serving.search.ranking import Hit, Rules, rank
 from repolake.serving.session import Call
@@ -37,7 +38,11 @@ class Searcher:
         self.lake: Lake = call.lake("chunks", "vectors")
 
     def hits(self, query: str) -> list[Hit]:
-        return rank(query, self.with_graph(query, self.lanes(query), Rules()), Rules())
+        try:
+            return rank(query, self.with_graph(query, self.lanes(query), Rules()), Rules())
+        except lance.ERRORS as error:
+            reason = str(error).partition("\n")[0][:200]
+            raise RepolakeError(f"cannot read the search index: {reason}; run `repolake scan --rebuild`") from None
 
     def lanes(self, query: str) -> dict[str, list[Chunk]]:
         if self.lake.keywords() is None:
@@ -56,7 +61,7 @@ class Searcher:
         try:
             if self.lake.vectors() is None:
                 raise RepolakeError(
-                    "there are no vectors yet" if self._call.session.settings.models else "models is off"
+                    "there are no vectors yet" if self._call.session.settings.models else "models are off"
                 )
             if (embedder := ready_embedder(self._call.session.settings)) is None:
                 raise RepolakeError("the model is not at hand; `repolake scan --pipeline full` fetches it")

@@ -17,7 +17,7 @@ def search(
     kind: Annotated[str, Meta(description="code, document, or such as function or class")] | None = None,
     language: Language | None = None,
     path: PathFilter | None = None,
-    rerank: Annotated[bool, Meta(description="Reorder the best with a slower model")] = False,
+    rerank: Annotated[bool, Meta(description="Slower, better order")] = False,
     include_content: IncludeContent = False,
     limit: Limit = 15,
     offset: Offset = 0,
@@ -41,7 +41,7 @@ def search(
 @operation(starred=True)
 def context(
     call: Call,
-    task: Annotated[str, Meta(min_length=1, description="What you are about to do, in a sentence")],
+    task: Annotated[str, Meta(min_length=1, description="What you are about to do")],
     affected_files: Annotated[list[str], Meta(max_length=200, description="Files known to be involved")] | None = None,
     offset: Offset = 0,
     max_tokens: MaxTokens = 2000,

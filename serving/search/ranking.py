@@ -57,6 +57,10 @@ def rank(query: str, lanes: Mapping[str, Sequence[Chunk]], rules: Rules) -> list
     return _best_first(_favour_files(_best_first(hits), rules.several_hits))
 
 
+def asks_for_tests(query: str) -> bool:
+    return not _ASKS_FOR_TESTS.isdisjoint(stems(query))
+
+
 def _worth(chunk: Chunk, asked: frozenset[str], named: frozenset[str], rules: Rules, handicap: float) -> float:
     place = _place(chunk.path)
     worth = 1 + rules.path_words * sum(stem in place for stem in asked if len(stem) > 2) / (len(asked) or 1) ** 0.5
@@ -66,8 +70,8 @@ def _worth(chunk: Chunk, asked: frozenset[str], named: frozenset[str], rules: Ru
         worth *= 1 + rules.definitions
     if chunk.card_id is None and (chunk.is_test or not chunk.symbol_id):
         worth *= 1 + handicap
-    if chunk.is_test and asked.isdisjoint(_ASKS_FOR_TESTS):
-        worth *= 1 - rules.tests
+    if chunk.is_test:
+        worth *= 1 - rules.tests if asked.isdisjoint(_ASKS_FOR_TESTS) else 1 + rules.tests
     if _is_aside(chunk.path) and asked.isdisjoint(_ASKS_FOR_ASIDES):
         worth *= 1 - rules.examples
     return worth
