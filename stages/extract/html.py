@@ -32,7 +32,8 @@ def read_html(markup: str, *, keep_navigation: bool) -> Document:
     if max(accumulate(steps), default=0) > engine.MOST_HTML_DEPTH - _IMPLIED_LEVELS:
         # Mostly an old page that never closes its tags.
         soup = BeautifulSoup(markup, "html.parser")
-        return Document("text/html", [Page(soup.get_text("\n", strip=True))], soup.title and soup.title.get_text())
+        title = soup.title.get_text() if soup.title else None
+        return Document("text/html", [Page(soup.get_text("\n", strip=True))], title)
     data = markup.replace("</a><a", "</a> <a").encode(errors="replace")  # or the words of a menu run together
     result = engine.run_to_markdown(data, "html", keep_navigation, mime_detection_policy="trust_extension")
     return Document("text/html", [Page(engine.tidied(result.content))], result.metadata.title, engine.gaps_of(result))

@@ -12,7 +12,8 @@ def by_path(
     paths: Sequence[str], scopes: Sequence[str], extracts: pa.Table, ocr: pa.Table | None = None
 ) -> tuple[pa.Table, pa.Table]:
     """DOCUMENTS and PAGES. Both tables of EXTRACTS have a row for each path; one that OCR has not seen is null."""
-    documents, pages = [], []
+    documents = []
+    pages: list[dict[str, Any]] = []
     scans = [None] * len(paths) if ocr is None else ocr.to_pylist()
     for path, scope, extract, scan in zip(paths, scopes, extracts.to_pylist(), scans, strict=True):
         row = _merged(extract, scan)

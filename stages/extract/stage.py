@@ -48,7 +48,7 @@ def _extract(
     if document.gaps and not has_text and not scans:
         raise UnreadableError(_listed(document.gaps))
     prose, gaps = whole.replace("\f", "\n\n"), document.gaps
-    description = asdict(describe(prose)) | {"entities": []}
+    description: dict[str, Any] = asdict(describe(prose)) | {"entities": []}
     if settings.entities and has_text:
         try:
             description["entities"] = entities_in(prose)

@@ -11,6 +11,7 @@ import xxhash
 
 from repolake.catalog.schemas import SCHEMAS
 from repolake.catalog.settings import Settings
+from repolake.stages.extract.formats import IMAGES, format_of
 from repolake.stages.languages.detect import PARSED, is_manifest, is_test, language_of
 
 Rows = dict[str, list[tuple[Any, ...]]]
@@ -56,10 +57,12 @@ def _add_file(rows: Rows, path: str, content_id: str, data: bytes) -> None:
     from repolake.stages.hash import private_keys
     from repolake.stages.hash import text as texts
 
-    text = texts.decode(data)
+    suffix = format_of(path)
+    text = None if suffix == "pdf" and data.startswith(b"%PDF") else texts.decode(data)  # a PDF need hold no NUL
     language = language_of(path, text)
     if text is None:
-        rows["files"].append((path, language, len(data), content_id, is_test(path), "skipped", "binary"))
+        reason = "document" if suffix and suffix not in IMAGES else "binary"
+        rows["files"].append((path, language, len(data), content_id, is_test(path), "skipped", reason))
         return
     if private_keys.holds_key(text):
         if language is None:
@@ -70,7 +73,7 @@ def _add_file(rows: Rows, path: str, content_id: str, data: bytes) -> None:
     rows["texts"].extend((path, line, block) for line, block in texts.blocks(text))
     if status == "indexed":
         rows["sources"].append((content_id, language, text))
-    if is_manifest(path):
+    if is_manifest(path, text):
         rows["manifests"].append((path, text))
 
 

@@ -21,7 +21,9 @@ def decode(data: bytes) -> str | None:
     if text is None:
         return None
     text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n") if "\r" in text else text  # one character is found much faster than two
+    if "\r" not in text:  # one character is found much faster than two
+        return text
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def blocks(text: str) -> Iterator[tuple[int, str]]:

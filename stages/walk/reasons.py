@@ -19,13 +19,17 @@ BY_FOLDER_NAME = {
 BY_FOLDER_MARKER = {"pyvenv.cfg": "dependencies", "conda-meta": "dependencies", "CACHEDIR.TAG": "tool data"}
 
 _SECRET_NAME = re.compile(
-    r"\.env(?:rc)?(?:[._-].*)?|.*\.(?:env|p12|pfx|ppk|jks|keystore)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
+    r"\.env(?:rc)?(?:[._-].*)?|.*\.(?:env|p12|pfx|ppk|jks|keystore)|\.?id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
     r"|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials|\.dev\.vars",
     re.IGNORECASE | re.DOTALL,
 )
 _SECRET_PATHS = ("/.aws/credentials", "/.docker/config.json", "/.kube/config")
 _TEMPLATES = (".example", ".sample", ".template")
-_COMPRESSED = (".gz", ".bz2", ".xz")
+# What editors, file managers and compressors add to the name of a copy.
+_COPY_MARKS = re.compile(
+    r"(?:[~#]|(?: -)? copy(?: \d+)?| ?\(\d+\)|\.(?:~\d+~|bak|backup|orig|old|save|sw[op]|gz|bz2|xz)){1,4}\Z",
+    re.IGNORECASE,
+)
 
 
 class FileFilter:
@@ -45,10 +49,14 @@ class FileFilter:
 
 
 def is_secret(path: str) -> bool:
-    if path.endswith(_COMPRESSED):
-        path = path.rpartition(".")[0]
-    name = path.rpartition("/")[2]
-    return f"/{path}".endswith(_SECRET_PATHS) or bool(_SECRET_NAME.fullmatch(name) and not name.endswith(_TEMPLATES))
+    folder, _, name = path.rpartition("/")
+    name = name.lstrip("#")
+    if not (_SECRET_NAME.match(name) or name.startswith(("config", "credentials"))):
+        return False  # nearly every file, and much sooner than below
+    name = _COPY_MARKS.sub("", name)
+    if f"/{folder}/{name}".endswith(_SECRET_PATHS):
+        return True
+    return bool(_SECRET_NAME.fullmatch(name) and not name.endswith(_TEMPLATES))
 
 
 def matcher(globs: Sequence[str], setting: str) -> Callable[[str], bool]:

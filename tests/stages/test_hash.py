@@ -40,6 +40,16 @@ def test_text_is_decoded_with_plain_line_ends(tmp_path, text, encoding):
     assert rows["sources"][0]["text"] == text
 
 
+def test_a_lone_carriage_return_ends_lines_only_where_nothing_else_does(tmp_path):
+    assert read(tmp_path, "a.txt", "a\rb\r")["texts"][0]["text"] == "a\nb\n"
+    assert read(tmp_path, "b.txt", "a\rb\r\n")["texts"][0]["text"] == "a\rb\n"
+
+
+def test_what_a_tsconfig_can_extend_is_a_manifest(tmp_path):
+    assert read(tmp_path, "base.json", '{"compilerOptions": {}}')["manifests"]
+    assert not read(tmp_path, "data.json", "{}")["manifests"]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "status", "reason"),
     [
@@ -48,6 +58,7 @@ def test_text_is_decoded_with_plain_line_ends(tmp_path, text, encoding):
         ("tool", b"#!/usr/bin/env python3\n", "indexed", None),
         ("notes.md", b"# Notes\n", "text", None),
         ("image.png", b"\x89PNG\r\n\x1a\n\0\0", "skipped", "binary"),
+        ("paper.pdf", b"%PDF-1.4\n\xe2\xe3\n", "skipped", "document"),
         ("deploy", KEY, "skipped", "secret"),
         (
             "server.pem",

@@ -83,6 +83,14 @@ def test_what_cannot_be_read_is_listed_with_its_reason(make_repo, tmp_path):
     }
 
 
+def test_copies_of_a_secret_are_secret(make_repo):
+    copies = [".env~", "#.env#", ".env copy", ".env copy 2", ".env (1)", "prod.env.bak", "prod.env.old.gz"]
+    copies += [".id_rsa.swp", ".npmrc.orig", ".aws/credentials.save"]
+    others = [".env.example~", "env.py.bak", "id_rsa.pub.old"]
+    repo = make_repo(dict.fromkeys(copies + others, ""))
+    assert listed(repo.root) == dict.fromkeys(copies, "secret") | dict.fromkeys(others)
+
+
 def test_include_narrows_and_exclude_wins(make_repo):
     repo = make_repo(dict.fromkeys(["src/a.py", "src/gen_b.py", "docs/c.py"], ""))
     found = listed(repo.root, include=("src/**",), exclude=("gen_*",))
