@@ -40,7 +40,7 @@ class ChildDiedError(Exception):
 
 
 class Child:
-    def __init__(self, preload: Sequence[str] = (), *, own_session: bool = False) -> None:
+    def __init__(self, preload: Sequence[str] = (), *, own_session: bool = False, home: str | None = None) -> None:
         """In a session of its own, a child is spared the terminal's Ctrl-Z, and takes its own children with it."""
         self._own_session = own_session
         self._socket, theirs = socket.socketpair()
@@ -55,7 +55,7 @@ class Child:
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 start_new_session=own_session,
-                env=_LEAN | dict(os.environ),
+                env=_LEAN | dict(os.environ) | ({"HOME": home} if home else {}),
             )
 
     @property

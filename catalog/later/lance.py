@@ -17,6 +17,7 @@ import pyarrow as pa
 
 ERRORS = (OSError, RuntimeError, ValueError)
 
+_INDEX_WORKERS = min(os.cpu_count() or 1, 4)  # by itself Lance takes half of the cores
 _READERS_GRACE_S = 10
 _FEWEST_CLUSTERED = 4096  # vectors; fewer are compared one by one as fast
 
@@ -26,6 +27,7 @@ class LanceVersion(msgspec.Struct, frozen=True):
     version: int
     written_at: float
     weight: int  # bytes in its files. Only optimising takes any away, so less than this is damage
+    rows: int
     loose_writes: int = 0  # since it was last optimised. Each slows a search a little
     loose_rows: int = 0
     clustered_rows: int = 0  # vectors that its index was trained on
@@ -54,7 +56,7 @@ def create(folder: Path, rows: pa.Table, keywords: Mapping[str, Mapping[str, Any
     """`keywords` gives the options of a full-text index for each column that is to have one."""
     table = _database(folder).create_table(f"table-{os.urandom(8).hex()}", rows)
     for column, options in keywords.items():
-        table.create_index(column, config=library().index.FTS(**options))
+        table.create_index(column, config=library().index.FTS(**options, num_workers=_INDEX_WORKERS))
     is_loose = not keywords
     return _version(folder, table, loose_writes=int(is_loose), loose_rows=len(rows) * is_loose)
 
@@ -74,9 +76,9 @@ def change(
 def optimise(folder: Path, stored: LanceVersion) -> LanceVersion:
     """Fold loose writes into the indexes, and delete the versions before the published one."""
     table, clustered = _writable(folder, stored), stored.clustered_rows
-    if "vector" in table.schema.names and (rows := table.count_rows()) >= max(_FEWEST_CLUSTERED, 2 * clustered):
+    if "vector" in table.schema.names and stored.rows >= max(_FEWEST_CLUSTERED, 2 * clustered):
         table.create_index("vector", config=library().index.IvfSq(distance_type="dot"))
-        clustered = rows
+        clustered = stored.rows
     table.optimize(cleanup_older_than=timedelta(seconds=max(0, time.time() - stored.written_at) + _READERS_GRACE_S))
     return _version(folder, table, clustered_rows=clustered)
 
@@ -92,7 +94,9 @@ def _version(
     folder: Path, table: Any, loose_writes: int = 0, loose_rows: int = 0, clustered_rows: int = 0
 ) -> LanceVersion:
     weight = _weigh(folder / f"{table.name}.lance")
-    return LanceVersion(table.name, table.version, time.time(), weight, loose_writes, loose_rows, clustered_rows)
+    return LanceVersion(
+        table.name, table.version, time.time(), weight, table.count_rows(), loose_writes, loose_rows, clustered_rows
+    )
 
 
 def _weigh(folder: Path) -> int:
@@ -108,5 +112,5 @@ def _weigh(folder: Path) -> int:
 def _database(folder: Path) -> Any:
     lancedb = library()
     return lancedb.connect(
-        folder, session=lancedb.Session(index_cache_size_bytes=2**30, metadata_cache_size_bytes=2**26)
+        folder, session=lancedb.Session(index_cache_size_bytes=2**28, metadata_cache_size_bytes=2**26)
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from repolake.catalog.errors import RepolakeError
@@ -23,10 +24,10 @@ _START_TIMEOUT_S = 600
 class Guard:
     """One worker process, replaced whenever it dies. For one thread at a time, except for `close`."""
 
-    def __init__(self, preload: Sequence[str] = ()) -> None:
-        self._preload = (_WORKER, *preload)
+    def __init__(self, preload: Sequence[str] = (), home: str | None = None) -> None:
+        self._start = partial(Child, (_WORKER, *preload), home=home)
         self._lock = threading.Lock()
-        self._child: Child | None = Child(self._preload)
+        self._child: Child | None = self._start()
         self._prepared: Job | None = None
 
     def run(self, job: Job, batch: pa.Table) -> Outcome:
@@ -82,7 +83,7 @@ class Guard:
                 raise RepolakeError("the scan was stopped")
             if not self._child.is_alive:
                 self._child.close()
-                self._child, self._prepared = Child(self._preload), None
+                self._child, self._prepared = self._start(), None
             return self._child
 
 

@@ -25,6 +25,8 @@ _LOOPBACK_ONLY = {
 }
 _CONNECT_TIMEOUT_S = 5
 
+USERS_HOME = "REPOLAKE_USERS_HOME"  # a private Ray has a home of its own, but its stages find models in this one
+
 
 @contextlib.contextmanager
 def ray_session(address: str, cpus: int) -> Iterator[None]:
@@ -59,7 +61,7 @@ def _start(private: str, cpus: int) -> None:
         raise RepolakeError("Ray was imported already and would listen on the network; call ray.init yourself first")
     # Without this file in its home, a Ray head asks three clouds' metadata services where it is running.
     Path(private, "ray_bootstrap_config.yaml").write_text("{}")
-    with _environment({"HOME": private, "TMPDIR": private}):
+    with _environment({"HOME": private, "TMPDIR": private, USERS_HOME: str(Path.home())}):
         ray.init(
             address="local",
             num_cpus=cpus,

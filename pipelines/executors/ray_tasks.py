@@ -4,6 +4,7 @@ Ray alone would retry a crashing file again and again, and has no time-out for a
 """
 
 import contextlib
+import os
 import tempfile
 from concurrent.futures import Future
 from dataclasses import replace
@@ -18,7 +19,7 @@ from repolake.catalog.errors import RepolakeError
 from repolake.pipelines.executors.guard import Guard
 from repolake.pipelines.executors.job import Inputs, Job, Outcome
 from repolake.pipelines.executors.local import usable_cores
-from repolake.pipelines.executors.ray_session import ray_session
+from repolake.pipelines.executors.ray_session import USERS_HOME, ray_session
 
 _NODE_LOSSES_SURVIVED = 3
 
@@ -79,7 +80,7 @@ class _Host:
     """What one Ray worker keeps between tasks."""
 
     def __init__(self) -> None:
-        self.guard = Guard()
+        self.guard = Guard(home=os.environ.get(USERS_HOME))
         self._folder = tempfile.TemporaryDirectory(prefix="repolake-")
         self._copies: dict[Inputs, Inputs] = {(): ()}
 

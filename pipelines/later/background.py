@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+import pyarrow as pa
+
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.home import index_folder
 from repolake.catalog.settings import LiveSettings, Settings, load_settings
@@ -17,7 +19,7 @@ from repolake.pipelines.freshness.events import Events, open_events
 from repolake.pipelines.history import update_history
 from repolake.pipelines.later.backlog import KINDS, Look, Shelf
 from repolake.pipelines.later.crew import Crew
-from repolake.pipelines.later.update import LOOSE_WRITES_IN_PASSING, catch_up, fill, looking, optimise
+from repolake.pipelines.later.update import LOOSE_WRITES_IN_PASSING, catch_up, fill, looking, optimise, turn_at_models
 
 _QUIET_S = 0.5  # after a change, before it is followed: another edit is likely, and has first call on the cores
 _LONGEST_PUT_OFF_S = 10
@@ -62,26 +64,23 @@ class Workshop:
                         self.catch_up(settings.get(), KINDS)
                     self._has_work.set()
                     _optimise(look, "chunks", _LOOSE_WRITES_AT_REST)
+                pa.default_memory_pool().release_unused()
                 _wait_for_change(events)
 
     def _run_models(self, look: Look) -> None:
         pool = LocalPool(None, workers=1)
         crew = Crew(lambda: pool, 1, _ROUND_S, in_background=True)
-        failed_at: dict[str, float] = {}
+        tried_at: dict[str, float] = {}
 
         def did_a_round(name: str) -> bool:
-            identity = ""
-            try:
+            with contextlib.suppress(RepolakeError, OSError), turn_at_models(self._reader.folder):
                 backlog = look()
-                if not backlog.is_wanted(name):
-                    return False
-                identity = backlog.identity(name)
-                if identity in failed_at and time.monotonic() - failed_at[identity] < _RETRY_AFTER_S:
-                    return False
-                return fill(look, crew, name, within_budget=True)
-            except (RepolakeError, OSError):
-                failed_at[identity] = time.monotonic()
-                return False
+                part = backlog.part(name)
+                has_failed = part and part.manifest.problem and name in tried_at
+                if not has_failed or time.monotonic() - tried_at[name] > _RETRY_AFTER_S:
+                    tried_at[name] = time.monotonic()
+                    return fill(backlog, crew, name, within_budget=True)
+            return False
 
         while True:
             if not self._has_work.wait(_MODEL_KEPT_S):

@@ -24,8 +24,8 @@ from repolake.stages.extract.rows import by_path
 _UNUSED_KEPT = 256  # or as many as are in use: what makes going back to a branch cheap
 
 
-def update_documents(look: Look, crew: Crew, *, afresh: bool = False) -> bool:
-    """One round. Says whether another would get further."""
+def update_documents(look: Look, crew: Crew, *, afresh: bool = False) -> int:
+    """One round. Gives the number of documents that are left for another."""
     with look().drafting("documents", afresh=afresh) as draft:
         backlog = look()  # again, since another writer may have got further while this one waited
         wanted, stored = _documents(backlog.sources), draft.base.tables["extracts"]
@@ -38,7 +38,7 @@ def update_documents(look: Look, crew: Crew, *, afresh: bool = False) -> bool:
         _store_by_path(backlog, draft, _without(wanted, left["key"]), added)
         _store_by_content(draft, added, wanted)
         draft.publish(sources="" if left else backlog.sources.state, upstream=upstream)
-    return bool(added and left)
+    return len(left) if added else 0
 
 
 def update_scans(backlog: Backlog, crew: Crew, budget: int | None) -> bool:

@@ -13,7 +13,15 @@ from repolake.pipelines.executors.job import Executor
 from repolake.pipelines.history import update_history
 from repolake.pipelines.later.backlog import KINDS, WITH_MODELS, Look, Shelf
 from repolake.pipelines.later.crew import Crew
-from repolake.pipelines.later.update import LOOSE_WRITES_IN_PASSING, catch_up, fill, forget, looking, optimise
+from repolake.pipelines.later.update import (
+    LOOSE_WRITES_IN_PASSING,
+    catch_up,
+    fill,
+    forget,
+    looking,
+    optimise,
+    turn_at_models,
+)
 from repolake.pipelines.reports import ScanReport
 from repolake.pipelines.update.indexer import Indexer, Request
 
@@ -57,8 +65,9 @@ def _run(indexer: Indexer, request: Request, look: Look) -> list[StageRun]:
             forget(look(), name)
         catch_up(look, crew, KINDS, afresh=request.rebuild)
         for name in with_models:
-            with contextlib.suppress(RepolakeError):  # it is recorded, and so reported as pending
-                while fill(look, crew, name, within_budget=False):
+            # A failure is recorded, and so reported as pending.
+            with turn_at_models(indexer.reader.folder), contextlib.suppress(RepolakeError):
+                while fill(look(), crew, name, within_budget=False):
                     catch_up(look, crew, KINDS)
             pool.shrink(keep=0)  # a worker keeps whatever model it has loaded
     for name in {"chunks", *with_models}:

@@ -1,6 +1,8 @@
 """Bringing the later parts up to date, one after another. Each is published as soon as it is done."""
 
+import math
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from repolake.catalog.errors import RepolakeError
@@ -16,8 +18,9 @@ from repolake.pipelines.later.crew import Crew
 from repolake.pipelines.later.documents import update_documents, update_scans
 from repolake.pipelines.later.vectors import update_vectors
 
-LOOSE_WRITES_IN_PASSING = 16
+LOOSE_WRITES_IN_PASSING = 10
 _MOST_LOOSE_ROWS = 2000
+_ROWS_PER_PATIENCE = 200_000  # optimising rewrites a whole index, so a large one has it done less often
 
 
 def looking(shelf: Shelf, reader: SnapshotReader, settings: Callable[[], Settings]) -> Look:
@@ -33,33 +36,35 @@ def catch_up(look: Look, crew: Crew, parts: Collection[str], *, afresh: bool = F
     """For documents and chunks. Chunks follow each round of extraction, so that code can be searched meanwhile."""
     if not afresh:
         _start_from_sibling(look())
-    goes_on = True
-    while goes_on:
-        backlog, goes_on = look(), False
+    earlier = math.inf
+    while True:
+        backlog, left = look(), 0
         if backlog.is_wanted("documents") and (afresh or not backlog.is_current("documents")):
-            goes_on = update_documents(look, crew, afresh=afresh)
+            left = update_documents(look, crew, afresh=afresh)
         if "chunks" in parts and backlog.is_wanted("chunks") and (afresh or not backlog.is_current("chunks")):
             update_chunks(look, crew, afresh=afresh)
-        afresh = False
+        if not 0 < left < earlier:  # done, or a process with other settings is undoing the work
+            return
+        earlier, afresh = left, False
 
 
-def fill(look: Look, crew: Crew, name: str, *, within_budget: bool) -> bool:
+def turn_at_models(folder: Path) -> AbstractContextManager[object]:
+    """No query or edit waits for this lock. It keeps two processes from running models for the same index."""
+    return hold(folder / "models.lock", wait=True)
+
+
+def fill(backlog: Backlog, crew: Crew, name: str, *, within_budget: bool) -> bool:
     """One round of OCR or embedding. Says whether it did anything. A failure is recorded in the part, and raised."""
-    # No reader or edit waits for this lock: it only keeps two processes from doing the same work.
-    with hold(look().shelf.folder / "models.lock", wait=True):
-        backlog = look()
-        if not backlog.is_wanted(name):
-            return False
-        settings = backlog.settings
-        update, budget = (
-            (update_scans, settings.ocr_budget) if name == "scans" else (update_vectors, settings.embed_budget)
-        )
-        try:
-            return update(backlog, crew, budget if within_budget else None)
-        except RepolakeError as error:
-            with backlog.drafting(name) as draft:
-                draft.publish(problem=str(error))
-            raise
+    if not backlog.is_wanted(name):
+        return False
+    settings = backlog.settings
+    update, budget = (update_scans, settings.ocr_budget) if name == "scans" else (update_vectors, settings.embed_budget)
+    try:
+        return update(backlog, crew, budget if within_budget else None)
+    except RepolakeError as error:
+        with backlog.drafting(name) as draft:
+            draft.publish(problem=str(error))
+        raise
 
 
 def forget(backlog: Backlog, name: str) -> None:
@@ -72,7 +77,8 @@ def optimise(backlog: Backlog, name: str, loose_writes: int) -> None:
     """If a part's Lance table has had that many writes since the last time, or large ones."""
     part = backlog.part(name)
     stored = part.manifest.lance if part else None
-    if stored and (stored.loose_writes >= loose_writes or stored.loose_rows > _MOST_LOOSE_ROWS):
+    patience = 1 + stored.rows // _ROWS_PER_PATIENCE if stored else 1
+    if stored and (stored.loose_writes >= loose_writes * patience or stored.loose_rows > _MOST_LOOSE_ROWS * patience):
         with backlog.drafting(name) as draft:
             if draft.lance == stored:
                 draft.lance = lance.optimise(draft.folder, stored)

@@ -23,13 +23,17 @@ def update_vectors(backlog: Backlog, crew: Crew, budget: int | None) -> bool:
     job = crew.job(backlog.shelf.stages["vectors"], backlog.settings)
     tried: list[int] = []
     made: list[pa.Table] = []
-    for batch, outcome in crew.run(((job, batch) for batch in _batches(chunks, missing)), len(missing), one_round=True):
-        if len(batch) > 1 and not outcome.outputs:  # then no card is at fault
-            raise RepolakeError(outcome.failures[0])
-        tried += batch["card_id"].to_pylist()
-        made += (outputs["vectors"] for outputs in outcome.outputs)
-    if tried:
-        _store(backlog, chunks, tried, pa.concat_tables(made) if made else None)
+    try:
+        for batch, outcome in crew.run(
+            ((job, batch) for batch in _batches(chunks, missing)), len(missing), one_round=True
+        ):
+            if len(batch) > 1 and not outcome.outputs:  # then no card is at fault
+                raise RepolakeError(outcome.failures[0])
+            tried += batch["card_id"].to_pylist()
+            made += (outputs["vectors"] for outputs in outcome.outputs)
+    finally:  # an endpoint that fails midway has been paid for the batches before
+        if tried:
+            _store(backlog, chunks, tried, pa.concat_tables(made) if made else None)
     return bool(tried)
 
 
