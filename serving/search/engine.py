@@ -1,6 +1,7 @@
 """A search from end to end: the lanes that can run now, their ranking, and what to say of those that cannot."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -18,9 +19,12 @@ RERANKED = 20
 _SEEDS = 5
 _MOST_CHARACTERS = 1000  # of what a model reads
 
+# Lance and the model both let go of the interpreter, so the two lanes overlap.
+_beside = ThreadPoolExecutor(thread_name_prefix="keywords")
+
 
 class Found(NamedTuple):
-    """`notes` tell what the search had to do without. `is_cut` says that more chunks have a word of the query."""
+    """`notes` tell what the search had to do without. `is_cut` says that a lane had more than it could bring."""
 
     hits: list[Hit]
     notes: list[str]
@@ -47,9 +51,10 @@ class Searcher:
     def lanes(self, query: str) -> dict[str, list[Chunk]]:
         if self.lake.keywords() is None:
             return {}
-        keyword = by_keywords(self.lake, query, self._where)
-        self.is_cut |= len(keyword) == DEPTH
-        return {"keyword": keyword, "vector": self._by_meaning(query)}
+        keyword = _beside.submit(by_keywords, self.lake, query, self._where)
+        vector = self._by_meaning(query)
+        self.is_cut |= DEPTH in (len(keyword.result()), len(vector))
+        return {"keyword": keyword.result(), "vector": vector}
 
     def with_graph(self, query: str, lanes: dict[str, list[Chunk]], rules: Rules) -> dict[str, list[Chunk]]:
         seeds = {hit.chunk.symbol_id: hit.score for hit in rank(query, lanes, rules)[:_SEEDS] if hit.chunk.symbol_id}

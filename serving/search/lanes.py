@@ -6,22 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from math import sqrt
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from repolake.catalog.lake import Lake
 from repolake.catalog.later.lance import library
+from repolake.catalog.later.part import Part
 from repolake.catalog.snapshot import Snapshot
 from repolake.serving.lookup.paths import scope_of
+from repolake.serving.search.nearest import Cards, nearest
 from repolake.stages.chunk.words import STOP_WORDS, with_pairs
+from repolake.stages.embed.embedder import Vectors
 
 # How many chunks a lane brings.
 DEPTH = 80
 
 _MOST_WORDS = 64
-_MOST_CARDS_LISTED = 2000
 _MOST_NEIGHBOURS = 30
 
 
@@ -79,23 +78,12 @@ def by_keywords(lake: Lake, query: str, where: str) -> list[Chunk]:
         library().query.MatchQuery(" ".join(list(dict.fromkeys(words))[:_MOST_WORDS]), "words")
     )
     rows = (search.where(where) if where else search).select(["id", "_score"]).limit(DEPTH).to_arrow()
-    return _ranked(lake, "id", dict(zip(rows["id"].to_pylist(), rows["_score"].to_pylist(), strict=True)), where)
+    return _ranked(lake, "id", dict(zip(rows["id"].to_pylist(), rows["_score"].to_pylist(), strict=True)), "")
 
 
-def by_vector(lake: Lake, vector: NDArray[np.float32], floor: float, where: str) -> list[Chunk]:
-    """Vectors know only their card. A narrow filter lists its cards, and a wide one is applied afterwards."""
-    search = lake.vectors().search(vector).distance_type("dot").select(["card_id", "_distance"])
-    limit = DEPTH
-    if where:
-        ids = _passing(lake.keywords(), where)
-        if len(ids) <= _MOST_CARDS_LISTED:
-            cards = lake.chunks("id", list(ids))["card_id"].drop_null().to_pylist()
-            search = search.where(f"card_id IN ({', '.join(map(str, cards or [0]))})").bypass_vector_index()
-        else:
-            limit *= min(20, 1 + lake.vectors().count_rows() // len(ids))
-    rows = search.limit(limit).to_arrow()
-    cosines = zip(rows["card_id"].to_pylist(), (1 - rows["_distance"].to_numpy()).tolist(), strict=True)
-    return _ranked(lake, "card_id", {card: cosine for card, cosine in cosines if cosine >= floor}, where)
+def by_vector(lake: Lake, query: Vectors, floor: float, where: str) -> list[Chunk]:
+    cosines = nearest(lake.vectors(), query, DEPTH, _passing(lake.parts["chunks"], where).cards if where else None)
+    return _ranked(lake, "card_id", {card: cosine for card, cosine in cosines.items() if cosine >= floor}, where)
 
 
 def by_graph(lake: Lake, snapshot: Snapshot, seeds: Mapping[int, float], where: str) -> list[Chunk]:
@@ -115,16 +103,22 @@ def _ranked(lake: Lake, column: str, scores: Mapping[int, float], where: str) ->
     rows = lake.chunks(column, list(scores))
     chunks = list(map(Chunk, *(rows[name].to_pylist() for name in Chunk._fields)))
     if where:
-        passing = _passing(lake.keywords(), where)
+        passing = _passing(lake.parts["chunks"], where).ids
         chunks = [chunk for chunk in chunks if chunk.id in passing]
     chunks.sort(key=lambda chunk: (-scores[getattr(chunk, column)], chunk.is_test, chunk.path, chunk.line))
     return chunks[:DEPTH]
 
 
-@lru_cache(4)
-def _passing(table: Any, where: str) -> frozenset[int]:
-    """The ids of the chunks that pass a filter. `table` stands for one version of them."""
-    return frozenset(table.search().where(where).select(["id"]).limit(None).to_arrow()["id"].to_pylist())
+class _Passing(NamedTuple):
+    ids: frozenset[int]
+    cards: Cards
+
+
+@lru_cache(2)
+def _passing(chunks: Part, where: str) -> _Passing:
+    ids = chunks.lance_table.search().where(where).select(["id"]).limit(None).to_arrow()["id"].to_numpy()
+    cards = chunks.tables["chunks"].where("id", ids, ["card_id"])["card_id"].drop_null().to_numpy()
+    return _Passing(frozenset(ids.tolist()), cards)
 
 
 def _text(value: str) -> str:

@@ -97,6 +97,7 @@ def _best_first(hits: Sequence[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
+@lru_cache(1 << 14)
 def _place(path: str) -> str:
     """A file's name and its folder's. Their words often run together, so they are searched as text."""
     return "/".join(path.lower().split("/")[-2:]).rsplit(".", 1)[0]
