@@ -88,7 +88,8 @@ def _in_file(snapshot: Snapshot, path: str, name: str) -> list[Symbol]:
 
 def _anywhere(snapshot: Snapshot, name: str) -> list[Symbol]:
     namesakes = _namesakes(snapshot, name)
-    if found := _ending_in(namesakes, name) or [symbol for symbol in namesakes if _in_module(symbol, dotted(name))]:
+    root = snapshot.manifest.root
+    if found := _ending_in(namesakes, name) or [each for each in namesakes if _in_module(each, dotted(name), root)]:
         return found
     if find_file(snapshot, name):
         raise UnknownSymbol(f"{name!r} is a file, not a symbol; write {name}::name or {name}:line")
@@ -109,9 +110,10 @@ def _ending_in(symbols: Sequence[Symbol], name: str) -> list[Symbol]:
     return [symbol for symbol in found if not (symbol.is_constructor and symbol.name in classes)]
 
 
-def _in_module(symbol: Symbol, name: str) -> bool:
+def _in_module(symbol: Symbol, name: str, root: str) -> bool:
     """Whether `name` is the symbol's name behind its file or folder, as in `utils.text.slugify`."""
-    modules = (posixpath.splitext(symbol.path)[0], posixpath.dirname(symbol.path))
+    path = posixpath.join(root, symbol.path)
+    modules = (posixpath.splitext(path)[0], posixpath.dirname(path))
     return any(f".{module.replace('/', '.')}.{symbol.qualified_name}".endswith(f".{name}") for module in modules)
 
 

@@ -65,9 +65,12 @@ def paths_at(snapshot: Snapshot, typed: str) -> pa.Array:
 
 
 def matching_glob(paths: pa.Array, glob: str) -> pa.Array:
-    """For each path, whether it matches."""
+    """For each path, whether it matches. Web frameworks name folders like `[id]`; where one is, brackets mean it."""
+    literal = {
+        part for part in _GLOB_PART.findall(glob) if part[0] == "[" and pc.any(pc.match_substring(paths, part)).as_py()
+    }
     try:
-        return pc.match_substring_regex(paths, _glob_as_regex(glob))
+        return pc.match_substring_regex(paths, _glob_as_regex(glob, literal))
     except pa.ArrowInvalid:
         raise UsageError(f"{glob!r} is not a valid glob") from None
 
@@ -107,20 +110,20 @@ def _missing(snapshot: Snapshot, typed: str) -> RepolakeError:
     return RepolakeError(f"{typed!r} is not in the index; {hint}")
 
 
-def _glob_as_regex(glob: str) -> str:
+def _glob_as_regex(glob: str, literal: set[str]) -> str:
     """As in a .gitignore, a glob without a slash matches at any depth, and a folder brings all in it."""
-    return ("^" if "/" in glob else "(?:^|/)") + _translated(glob) + "(?:$|/)"
+    return ("^" if "/" in glob else "(?:^|/)") + _translated(glob, literal) + "(?:$|/)"
 
 
-def _translated(glob: str) -> str:
+def _translated(glob: str, literal: set[str]) -> str:
     def translate(match: re.Match[str]) -> str:
         part = match[0]
         if part in _WILDCARDS:
             return _WILDCARDS[part]
-        if len(part) == 1:
+        if len(part) == 1 or part in literal:
             return re.escape(part)
         if part[0] == "[":
             return part.replace("[!", "[^/")
-        return f"(?:{'|'.join(map(_translated, part[1:-1].split(',')))})"
+        return f"(?:{'|'.join(_translated(each, literal) for each in part[1:-1].split(','))})"
 
     return _GLOB_PART.sub(translate, glob)

@@ -16,6 +16,7 @@ from repolake.serving.lookup.derived import derived
 from repolake.serving.lookup.routes import Route
 from repolake.serving.lookup.symbols import qualified_names
 from repolake.serving.sql.engine import query_slice
+from repolake.stages.languages.detect import family_of
 
 _COLUMNS = ("path", "line", "col", "name", "kind", "receiver", "source_id", "target_id", "confidence")
 
@@ -26,10 +27,12 @@ _TIERS = """
            confidence = 'likely' OR is_doubtful AS is_likely,
            count(*),
            min_by(position, (path, line, col), $depth)
-    FROM slice
-    WHERE is_admitted AND (kind = 'call' OR NOT $calls_only)
+    FROM ({sites})
     GROUP BY ALL
 """
+_SITES = "FROM slice WHERE is_admitted AND (kind = 'call' OR NOT $calls_only)"
+# A site with rival targets can take several routes to one symbol. The window costs too much to run where none can.
+_DISTINCT_SITES = f"{_SITES} QUALIFY row_number() OVER (PARTITION BY path, line, col, kind ORDER BY is_indirect) = 1"
 _DEEPEST_MIN_BY = 999_999
 
 
@@ -57,12 +60,15 @@ def find_sites(
     by_target = {route.target.id: route for route in routes}
 
     def narrow(segment: Segment) -> Rows:
-        rows = np.concatenate([segment.rows_where("target_id", list(by_target)), unresolved_rows(segment, names)])
+        unresolved = unresolved_rows(segment, names, {route.target.path for route in routes})
+        rows = np.concatenate([segment.rows_where("target_id", list(by_target)), unresolved])
         return rows if scope is None else rows[segment.owned_by(scope)[segment.owners[rows]]]
 
-    refs = snapshot.refs.select(narrow, _COLUMNS)
+    refs = snapshot.refs.select(narrow, (*_COLUMNS, "is_rival"))
     depth = min(offset + limit, refs.num_rows, _DEEPEST_MIN_BY)
-    tiers = query_slice(_TIERS, _marked(refs, routes), depth=depth, calls_only=calls_only) if depth else []
+    can_repeat = len(routes) > 1 and pc.any(refs["is_rival"]).as_py()
+    statement = _TIERS.format(sites=_DISTINCT_SITES if can_repeat else _SITES)
+    tiers = query_slice(statement, _marked(refs, routes), depth=depth, calls_only=calls_only) if depth else []
     counts: Counter[str] = Counter()
     positions: list[int] = []
     for is_unresolved, is_indirect, is_likely, size, first in sorted(tiers):
@@ -71,7 +77,7 @@ def find_sites(
         if include_unresolved or not is_unresolved:
             positions += first
     total = counts.total() - (0 if include_unresolved else counts["unresolved"])
-    page = refs.take(pa.array(positions[offset : offset + limit], pa.int64()))
+    page = refs.select(_COLUMNS).take(pa.array(positions[offset : offset + limit], pa.int64()))
     return Sites(_items(snapshot, page, by_target), total, counts)
 
 
@@ -80,13 +86,21 @@ def count_unresolved(snapshot: Snapshot, names: Collection[str], kind: str | Non
     return len(kinds) if kind is None else int(kinds.count(kind))
 
 
-def unresolved_rows(segment: Segment, names: Collection[str]) -> Rows:
-    """The rows of a segment of `refs` that bear one of `names` and could not be resolved."""
+def unresolved_rows(segment: Segment, names: Collection[str], defined_in: Collection[str] = ()) -> Rows:
+    """The rows of a segment of `refs` that bear one of `names` and could not be resolved.
+
+    With `defined_in`, only those in languages that can refer to one of these files.
+    """
     rows: Rows = segment.rows_where("name_key", list({name_key(name) for name in names}))
     codes, unresolved = _confidence_codes(segment)
     rows = rows.compress(codes[rows] == unresolved)
     if not len(rows):
         return rows
+    if defined_in and None not in (families := set(map(family_of, defined_in))):
+        owners = np.unique(segment.owners[rows])
+        paths = segment.paths.take(pa.array(owners.tolist(), pa.int32())).to_pylist()
+        foreign = owners[[family_of(path) not in (None, *families) for path in paths]]
+        rows = rows.compress(~np.isin(segment.owners[rows], foreign)) if len(foreign) else rows
     is_namesake = pc.is_in(segment.take(rows, ["name"])["name"], value_set=pa.array(names, pa.string()))
     return rows.compress(is_namesake.to_numpy(zero_copy_only=False))
 

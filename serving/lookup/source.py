@@ -17,7 +17,8 @@ _MOST_BYTES_AROUND = 500
 def text_of(snapshot: Snapshot, file: dict[str, Any]) -> str:
     text = snapshot.text_of(file["path"])
     if text is None:
-        raise RepolakeError(f"the text of {file['path']} is not stored: {file['reason'] or file['status']}")
+        hint = "; document_get reads it" if file["reason"] == "document" else ""
+        raise RepolakeError(f"the text of {file['path']} is not stored: {file['reason'] or file['status']}{hint}")
     return text
 
 

@@ -20,8 +20,8 @@ _KINDS = "function method constructor class interface struct enum trait type fie
 def outline(
     call: Call,
     path: FilePath,
-    depth: Annotated[int, Meta(ge=1, description="Levels of nesting to show; 1 is the top level")] | None = None,
-    include_docs: Annotated[bool, Meta(description="Add the first line of each symbol's documentation")] = False,
+    depth: Annotated[int, Meta(ge=1, description="Most levels of nesting")] | None = None,
+    include_docs: Annotated[bool, Meta(description="Add each doc's first line")] = False,
     limit: Limit = 200,
     offset: Offset = 0,
 ) -> Answer:
@@ -44,14 +44,17 @@ def outline(
     deeper = len(order) - len(shown)
     notes = [f"{deeper:,} more nested deeper"] if deeper else []
     facts |= {"nested_deeper": deeper} if deeper else {}
+    if problems := call.snapshot.problems.of_path(file["path"], ["message"])["message"].to_pylist():
+        facts["problems"] = problems
+        notes += problems
     return Answer(headline, facts, Page(items, len(shown), offset, _draw_outline, (*SYMBOL_COLUMNS, "depth")), notes)
 
 
 @operation("query", command="symbol", starred=True)
 def search_symbols(
     call: Call,
-    name: Annotated[str, Meta(min_length=1, description="A name, part of one, several words, or Class.method")],
-    kind: Annotated[str, Meta(description="Only this kind, such as function, method or class")] | None = None,
+    name: Annotated[str, Meta(min_length=1, description="A name, parts of one, or Class.method")],
+    kind: Annotated[str, Meta(description="Such as function or class")] | None = None,
     path: PathFilter | None = None,
     language: Language | None = None,
     limit: Limit = 15,
@@ -85,8 +88,8 @@ def search_symbols(
 def find_definition(
     call: Call,
     path: FilePath,
-    line: Annotated[int, Meta(ge=1, le=2**31 - 1, description="Line of the name, from 1")],
-    column: Annotated[int, Meta(ge=1, description="Column inside the name, from 1; all names if left out")]
+    line: Annotated[int, Meta(ge=1, le=2**31 - 1, description="From 1")],
+    column: Annotated[int, Meta(ge=1, description="From 1; else every name")]
     | None = None,
     limit: Limit = 50,
     offset: Offset = 0,

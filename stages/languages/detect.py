@@ -1,6 +1,7 @@
 """What a file is, from its path and first bytes. Loads no grammar."""
 
 import re
+from functools import lru_cache
 
 # Each parsed language, and the folder beside this file that holds its rules.
 PARSED = {
@@ -66,6 +67,7 @@ _MANIFEST = re.compile(
     r"(?:^|/)(?:[tj]sconfig[^/]*\.json|package\.json|go\.mod|Cargo\.toml|pyproject\.toml|composer\.json"
     r"|compile_flags\.txt|[^/]*\.csproj|Directory\.Build\.(?:props|targets))$"
 )
+_EXTENDABLE = re.compile(r'"compilerOptions"\s*:|"extends"\s*:\s*"\.')  # a tsconfig can extend a file of any name
 
 
 def language_of(path: str, text: str | None = None) -> str | None:
@@ -92,6 +94,13 @@ def is_test(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
 
 
-def is_manifest(path: str) -> bool:
+def is_manifest(path: str, text: str = "") -> bool:
     """Whether resolution reads this file for source roots, aliases or workspace members."""
-    return _MANIFEST.search(path) is not None
+    return bool(_MANIFEST.search(path) or (path.endswith((".json", ".jsonc")) and _EXTENDABLE.search(text, 0, 4000)))
+
+
+@lru_cache(maxsize=1 << 16)
+def family_of(path: str) -> str | None:
+    """Files of one family can refer to each other's symbols. None where the path does not tell."""
+    folder = PARSED.get(language_of(path) or "")
+    return "java" if folder == "kotlin" else folder

@@ -22,3 +22,5 @@ class Language:
     walk: Callable[[Walker, Node], object] = Walker.visit_children
     # Blanks out what would mislead the grammar, keeping every byte in its place.
     prepare: Callable[[bytes], bytes] = bytes
+    # Macros and the grammar's own gaps make errors routine in valid files, so they are neither mended nor reported.
+    tolerates_errors: bool = False

@@ -10,6 +10,7 @@ import tree_sitter
 
 from repolake.stages.languages.load import load_language
 from repolake.stages.parse.facts import Body, Outline, Question
+from repolake.stages.parse.recovery import widest_error, without_broken_line
 from repolake.stages.parse.source import Source
 from repolake.stages.parse.syntax import Handler
 from repolake.stages.parse.walker import Walker
@@ -34,15 +35,31 @@ def extract(name: str, data: bytes) -> tuple[Outline, Body]:
     """The facts of UTF-8 source text in the language `name`."""
     language = load_language(name)
     walker = Walker(Source(data), language.syntax, _tools(name)[1])
-    root = parse_tree(name, data).root_node
+    root, problems = _best_tree(name, data)
     whole = _attempt(walker, partial(language.walk, walker, root))
     while walker.postponed:
         walker.scope, work = walker.postponed.popleft()
         whole &= _attempt(walker, work)
-    problems = [] if whole else ["nested too deeply: the code from there to the end of its function is left out"]
+    if not whole:
+        problems.append("nested too deeply: the code from there to the end of its function is left out")
     outline = Outline(language.family, walker.definitions, walker.terms.rows, sorted(walker.namespaces))
     del walker.scope  # the one cycle: without it, the tree and the sites are freed at once, with no collection
     return outline, _pack(walker, problems)
+
+
+def _best_tree(name: str, data: bytes) -> tuple[tree_sitter.Node, list[str]]:
+    tree = parse_tree(name, data)
+    root, routine = tree.root_node, load_language(name).tolerates_errors
+    if not root.has_error:
+        return root, []
+    if not routine and (mended := without_broken_line(tree, data, partial(parse_tree, name))):
+        return mended[0].root_node, [f"syntax error at line {mended[1]}: names there may be missing"]
+    error = widest_error(root)
+    if error is None or (routine and 2 * (error.end_byte - error.start_byte) < len(data)):
+        return root, []
+    first, last = error.start_point[0] + 1, data.count(b"\n", 0, error.end_byte - 1) + 1
+    where = f"at line {first}" if last <= first else f"from line {first} to {last}"
+    return root, [f"syntax error {where}: names there may be missing"]
 
 
 def _attempt(walker: Walker, work: Callable[[], object]) -> bool:

@@ -27,6 +27,7 @@ GETTER = 32  # a function that is read like a variable
 STATIC = 64
 EXPORTED = 128
 DECORATED = 256
+CONDITIONAL = 512  # defined in a branch, so that it may not replace an earlier one of its name
 VISIBLE = LEXICAL | MEMBER
 
 CALL_SITE, IMPORT_SITE, INHERIT_SITE, USE_SITE = range(4)  # positions in REF_KINDS

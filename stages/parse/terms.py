@@ -28,9 +28,10 @@ Row = tuple[int, str, Term, tuple[Term, ...], int]  # operation, name, subject, 
     ELEMENT,
     EITHER,
     FIRST,
+    LOCAL,
     INFERRED,
     SPECIAL,
-) = range(20)
+) = range(21)
 
 # The first three terms of every file.
 UNKNOWN: Term = 0
@@ -132,9 +133,13 @@ class Terms:
         """The first of several lookups that finds something in the repository, else the last."""
         return self.add((FIRST, "", 0, lookups, 0))
 
+    def local(self, value: Term) -> Term:
+        """For the site of a local variable. It is external, and likely a way to reach what the variable holds."""
+        return self.add((LOCAL, "", value, (), 0)) if value > NULL else OUTSIDE
+
     def inferred(self, value: Term) -> Term:
         """The same value, but never better than likely."""
-        return value if value <= NULL else self.add((INFERRED, "", value, (), 0))
+        return value if value <= NULL or self.rows[value][0] == INFERRED else self.add((INFERRED, "", value, (), 0))
 
     def special(self, name: str, subject: Term = UNKNOWN, operands: tuple[Term, ...] = (), number: int = 0) -> Term:
         """A term of one language's own, which its `Rules.special` evaluates."""

@@ -19,7 +19,6 @@ from repolake.stages.parse.terms import (
     MEMBER,
     METHOD,
     NAME,
-    OUTSIDE,
     SELF,
     TYPE,
     TYPE_VARIABLE,
@@ -261,7 +260,9 @@ class Walker:
             text = self.text(name)
         term, local = self.lookup(text, space)
         if not local or kind != USE_SITE:
-            self.sites.append((start, (text, kind, OUTSIDE if local else term, None), self.scope.symbol, None))
+            self.sites.append(
+                (start, (text, kind, self.terms.local(term) if local else term, None), self.scope.symbol, None)
+            )
         return term
 
     def member(
@@ -314,7 +315,7 @@ class Walker:
             self.lookup(text, space) if subject is None else (self.terms.member(subject, text, space), False)
         )
         given, complete = self.arguments(callee, arguments)
-        self.site(name, CALL_SITE, OUTSIDE if local else callee, receiver, given)
+        self.site(name, CALL_SITE, self.terms.local(callee) if local else callee, receiver, given)
         return self.terms.call(callee, complete)
 
     def arguments(self, callee: Term, nodes: Sequence[Node]) -> tuple[tuple[Term, ...], tuple[Term, ...]]:

@@ -1,6 +1,7 @@
 """Calls: which function runs, what it returns, and what it expects of its arguments."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from repolake.stages.parse import facts
 from repolake.stages.parse.facts import DECLARATION, FUNCTION_KINDS, TYPE_KINDS, Definition
@@ -20,6 +21,7 @@ from repolake.stages.resolve.values import (
     Value,
     likely,
     plain,
+    through,
 )
 from repolake.stages.resolve.world import World
 
@@ -66,7 +68,7 @@ def implementation(definitions: Sequence[Definition]) -> Definition:
 
 def result(world: World, unit: Unit, callee: Value, arguments: Arguments) -> Value:
     if type(callee) is Likely:
-        return likely(result(world, unit, callee.value, arguments))
+        return through(callee, partial(result, world, unit, arguments=arguments))
     if type(callee) is Found:
         kind = callee.definitions[0].kind
         if kind not in FUNCTION_KINDS:

@@ -1,6 +1,7 @@
 """Evaluates a file's terms."""
 
 from collections.abc import Callable
+from functools import partial
 
 from repolake.stages.parse import terms
 from repolake.stages.parse.facts import FUNCTION_KINDS, GETTER, TYPE_KINDS, Definition
@@ -20,7 +21,9 @@ from repolake.stages.resolve.values import (
     TypeVariable,
     Value,
     likely,
+    one_of,
     plain,
+    through,
 )
 from repolake.stages.resolve.world import World
 
@@ -62,7 +65,7 @@ def held(world: World, value: Value) -> Value:
         if definition.kind == "module" and definition.type:
             return declared(world, definition)
     elif type(value) is Likely:
-        return likely(held(world, value.value))
+        return through(value, partial(held, world))
     return value
 
 
@@ -76,7 +79,7 @@ def instantiate(world: World, unit: Unit, named: Value, arguments: tuple[Value, 
     """A value of the type that `named` names. What is a value already stays as it is."""
     named = held(world, named)
     if type(named) is Likely:
-        return likely(instantiate(world, unit, named.value, arguments))
+        return through(named, partial(instantiate, world, unit, arguments=arguments))
     if type(named) is External and not named.instance:
         if arguments and named.name in unit.rules.transparent:
             return arguments[0]
@@ -193,7 +196,7 @@ def _either(world: World, unit: Unit, row: Row) -> Value:
     if values.count(values[0]) == len(values):
         return values[0]
     known = [value for value in values if value is not None and value is not OUTSIDE]
-    return likely(next((value for value in known if _is_ours(plain(value))), known[0])) if known else None
+    return one_of(sorted(known, key=lambda value: not _is_ours(plain(value)))) if known else None
 
 
 def _first(world: World, unit: Unit, row: Row) -> Value:
@@ -228,6 +231,7 @@ _BY_NUMBER: dict[int, _Operation] = {
     terms.ELEMENT: lambda w, u, row: element(w, u, value_of(w, u, row[2]), row[4]),
     terms.EITHER: _either,
     terms.FIRST: _first,
+    terms.LOCAL: lambda w, u, row: OUTSIDE,
     terms.INFERRED: lambda w, u, row: likely(value_of(w, u, row[2])),
     terms.SPECIAL: lambda w, u, row: u.rules.special(w, u, row),
 }

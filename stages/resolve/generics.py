@@ -1,5 +1,7 @@
 """Type variables: what a receiver and a call's arguments bind them to."""
 
+from functools import partial
+
 from repolake.stages.parse.facts import Definition
 from repolake.stages.parse.terms import SELF
 from repolake.stages.resolve import ancestry, calls
@@ -13,8 +15,8 @@ from repolake.stages.resolve.values import (
     Likely,
     TypeVariable,
     Value,
-    likely,
     plain,
+    through,
 )
 from repolake.stages.resolve.world import World
 
@@ -35,7 +37,7 @@ def substitute(value: Value, bindings: Bindings) -> Value:
     if type(value) is Function:
         return Function(_each(value.parameters, bindings), substitute(value.result, bindings))
     if type(value) is Likely:
-        return likely(substitute(value.value, bindings))
+        return through(value, partial(substitute, bindings=bindings))
     if type(value) is Found and value.receiver is not None:
         return Found(value.definitions, substitute(value.receiver, bindings))
     return value

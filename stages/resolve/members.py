@@ -1,5 +1,7 @@
 """`subject.name`: members of modules, namespaces, types and their instances."""
 
+from functools import partial
+
 from repolake.stages.parse.facts import FUNCTION_KINDS, MEMBER, STATIC, TYPE_KINDS, Definition
 from repolake.stages.parse.keys import EXTENSIONS
 from repolake.stages.parse.terms import SELF, TYPE
@@ -18,6 +20,7 @@ from repolake.stages.resolve.values import (
     TypeVariable,
     Value,
     likely,
+    through,
 )
 from repolake.stages.resolve.world import World
 
@@ -39,7 +42,7 @@ def member(world: World, unit: Unit, subject: Value, name: str, space: int) -> V
     if type(subject) is Namespace:
         return world.remember(unit.rules.namespace_member, world, unit, subject, name, space)
     if type(subject) is Likely:
-        return likely(unit.rules.member(world, unit, subject.value, name, space))
+        return through(subject, partial(unit.rules.member, world, unit, name=name, space=space))
     if type(subject) is Super:
         this = subject.this.bound if type(subject.this) is TypeVariable else subject.this
         if type(this) is not Instance:

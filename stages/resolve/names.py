@@ -36,7 +36,8 @@ def lexical(world: World, unit: Unit, context: Definition | None, name: str, spa
         if context.kind in TYPE_KINDS or context.kind == "extension":
             value = members.inherited(world, context, name, space)
             if is_ours(value):
-                return value
+                # A nearer class has a library base, which may have such a method too.
+                return likely(value) if inherited is OUTSIDE and space == METHOD else value
             inherited = inherited or value
         elif _settles(world, unit, context, name, value := in_scope(world, unit, context, name, space, LEXICAL)):
             return value

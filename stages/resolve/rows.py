@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from repolake.catalog.schemas import CONFIDENCES, REF_KINDS, REFS, SYMBOLS, name_key
 from repolake.stages.parse.facts import DECORATED, EXPORTED, HIDDEN, Body, Definition
 from repolake.stages.resolve import ancestry
-from repolake.stages.resolve.sites import NO_SITE, Answer
+from repolake.stages.resolve.sites import LIKELY, NO_SITE, Answer
 from repolake.stages.resolve.unit import Unit, parent_of, symbol_id
 from repolake.stages.resolve.world import World
 
@@ -64,10 +64,13 @@ class RefRows:
         self._receivers: list[str | None] = []
         self._names: list[str] = []
         self._kinds: list[int] = []
-        self._targets: list[int] = []
-        self._confidences: list[int] = []
+        # A question's answers lie together: the best, then its rivals.
+        self._answers: list[Answer] = []
+        self._answer_counts: list[int] = []
 
-    def add(self, path: str, body: Body, answers: Sequence[Answer], symbol_ids: Sequence[int]) -> None:
+    def add(
+        self, path: str, body: Body, answers: Sequence[tuple[Answer, Sequence[Definition]]], symbol_ids: Sequence[int]
+    ) -> None:
         sites = np.empty((len(body.receivers), 5), np.int64)
         sites[:, :4] = _quads(body.sites)
         sites[:, 2] += len(self._names)
@@ -78,15 +81,23 @@ class RefRows:
         self._receivers += body.receivers
         self._names += [question[0] for question in body.questions]
         self._kinds += [question[1] for question in body.questions]
-        self._targets += [0 if target is None else symbol_id(target) for target, _ in answers]
-        self._confidences += [confidence for _, confidence in answers]
+        for best, rivals in answers:
+            self._answers.append(best)
+            self._answer_counts.append(1 + len(rivals))
+            if rivals:
+                self._answers += [(rival, LIKELY) for rival in rivals]
 
     def table(self) -> pa.Table:
-        sites = np.concatenate(self._sites)
-        confidences = np.array(self._confidences, np.int8)[sites[:, 2]]
-        kept = confidences != NO_SITE
-        line, column, question, source, file = sites[kept].T
-        target = np.array(self._targets, np.int64)[question]
+        sites, counts = np.concatenate(self._sites), np.array(self._answer_counts, np.int64)
+        repeats = counts[sites[:, 2]]
+        site = np.repeat(np.arange(len(sites)), repeats)
+        rank = np.arange(len(site)) - (repeats.cumsum() - repeats)[site]
+        answer = (counts.cumsum() - counts)[sites[site, 2]] + rank
+        confidence = np.array([confidence for _, confidence in self._answers], np.int8)[answer]
+        site, rank, answer, confidence = (each[confidence != NO_SITE] for each in (site, rank, answer, confidence))
+        line, column, question, source, file = sites[site].T
+        targets = [0 if target is None else target.id or symbol_id(target) for target, _ in self._answers]
+        target = np.array(targets, np.int64)[answer]
         names = pa.array(self._names, pa.string()).dictionary_encode()
         name = names.indices.to_numpy()[question]
         columns = [
@@ -96,10 +107,11 @@ class RefRows:
             names.dictionary.take(name),
             np.array([name_key(text) for text in names.dictionary.to_pylist()], np.uint32)[name],
             pa.DictionaryArray.from_arrays(np.array(self._kinds, np.int8)[question], REF_KINDS),
-            pa.array(self._receivers, pa.string()).filter(kept),
+            pa.array(self._receivers, pa.string()).take(site),
             pa.array(source, mask=source == 0),
             pa.array(target, mask=target == 0),
-            pa.DictionaryArray.from_arrays(confidences[kept], CONFIDENCES),
+            pa.DictionaryArray.from_arrays(confidence, CONFIDENCES),
+            rank > 0,
         ]
         return pa.table(columns, schema=REFS)
 

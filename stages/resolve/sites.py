@@ -1,24 +1,71 @@
 """Answers the question of a site: its target, and how sure that is."""
 
+from collections.abc import Sequence
+
 from repolake.stages.languages.detect import is_test
-from repolake.stages.parse.facts import CALL_SITE, FUNCTION_KINDS, GETTER, HIDDEN, Definition, Question
+from repolake.stages.parse.facts import (
+    CALL_SITE,
+    CONDITIONAL,
+    DECLARATION,
+    FUNCTION_KINDS,
+    GETTER,
+    HIDDEN,
+    TYPE_KINDS,
+    Definition,
+    Question,
+)
 from repolake.stages.parse.keys import METHODS
-from repolake.stages.parse.terms import MEMBER, Term
+from repolake.stages.parse.terms import LOCAL, MEMBER, Term
 from repolake.stages.resolve import ancestry, calls, overloads
-from repolake.stages.resolve.evaluation import evaluate, value_of
+from repolake.stages.resolve.evaluation import evaluate, held, value_of
 from repolake.stages.resolve.unit import Unit, parent_of
-from repolake.stages.resolve.values import NULL, OUTSIDE, External, Found, Likely, Marker, Module, Namespace, plain
+from repolake.stages.resolve.values import (
+    NULL,
+    OUTSIDE,
+    External,
+    Found,
+    Likely,
+    Marker,
+    Module,
+    Namespace,
+    Value,
+    plain,
+)
 from repolake.stages.resolve.world import World
 
 EXACT, LIKELY, EXTERNAL, UNRESOLVED = range(4)  # positions in CONFIDENCES
 NO_SITE = -1  # the name of a module or a namespace, which is not a symbol
+_CALLED_AS_IT_IS = FUNCTION_KINDS | TYPE_KINDS
 
 Answer = tuple[Definition | None, int]
 
 
-def answer(world: World, unit: Unit, question: Question) -> Answer:
+def answers(world: World, unit: Unit, question: Question) -> tuple[Answer, Sequence[Definition]]:
+    """The best answer, and the other symbols that the site may mean."""
     _, kind, term, arguments = question
     value = evaluate(world, unit, term)
+    target, confidence = best = _best(world, unit, question, value)
+    others: list[Value] = []
+    if type(value) is Likely:
+        others += value.rivals
+    elif type(value) is Found and len(value.definitions) > 1 and target is not None and target.flags & CONDITIONAL:
+        others += [Found((d,)) for d in value.definitions if d.flags & (GETTER | DECLARATION) == 0]
+    if kind == CALL_SITE and (target is None or target.kind not in _CALLED_AS_IT_IS):
+        operation, _, subject, _, _ = unit.terms[term]
+        # A variable that is called stands for the function or the class that it holds.
+        if target is not None or operation == LOCAL:
+            content = held(world, value) if target else value_of(world, unit, subject)
+            others += (content.value, *content.rivals) if type(content) is Likely else (content,)
+    if not others:
+        return best, ()
+    found = [_among(world, unit, other, arguments, False)[0] for other in others if type(other) is Found]
+    rivals = [rival for rival in dict.fromkeys(found) if rival is not None and rival is not target]
+    is_doubtful = rivals and confidence == EXACT and target is not None and target.kind in _CALLED_AS_IT_IS
+    return (target, LIKELY) if is_doubtful else best, rivals
+
+
+def _best(world: World, unit: Unit, question: Question, value: Value) -> Answer:
+    _, kind, term, arguments = question
     sure = type(value) is not Likely
     found = value if sure else plain(value)
     if type(found) is Found:

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from repolake.catalog import schemas
-from repolake.stages.parse.facts import Body, Question
+from repolake.stages.parse.facts import Body, Definition, Question
 from repolake.stages.resolve.corpus import Corpus
 from repolake.stages.resolve.evaluation import evaluate
 from repolake.stages.resolve.manifests import manifest_problem
 from repolake.stages.resolve.relations import cyclic_types, relations
 from repolake.stages.resolve.rows import RefRows, SymbolRows, table_of
-from repolake.stages.resolve.sites import UNRESOLVED, Answer, answer
+from repolake.stages.resolve.sites import UNRESOLVED, Answer, answers
 from repolake.stages.resolve.unit import Unit, symbol_id
 from repolake.stages.resolve.values import Module, plain
 from repolake.stages.resolve.world import World
@@ -52,11 +52,11 @@ class Resolver:
         return {"symbols": symbols.table(), "refs": refs.table(), **tables}
 
 
-def _answer(world: World, unit: Unit, question: Question) -> Answer:
+def _answer(world: World, unit: Unit, question: Question) -> tuple[Answer, Sequence[Definition]]:
     try:
-        return answer(world, unit, question)
+        return answers(world, unit, question)
     except RecursionError:
-        return None, UNRESOLVED
+        return (None, UNRESOLVED), ()
 
 
 def _imports(world: World, unit: Unit, body: Body) -> list[tuple[object, ...]]:

@@ -1,5 +1,7 @@
 """What a term can evaluate to. None means unknown."""
 
+from collections.abc import Callable, Sequence
+
 from msgspec import Struct
 
 from repolake.stages.parse.facts import Definition
@@ -63,6 +65,7 @@ class Likely(Known, frozen=True):
     """A value that is inferred rather than proved. Whatever follows from it is only likely too."""
 
     value: Known
+    rivals: tuple[Known, ...] = ()  # what else it may be
 
 
 class Marker(Known, frozen=True):
@@ -71,10 +74,23 @@ class Marker(Known, frozen=True):
 
 OUTSIDE = Marker("outside")  # not of the repository, and of unknown type: what a library returns could be anything
 NULL = Marker("null")
+_MOST_RIVALS = 7
 
 
 def likely(value: Value) -> Value:
     return value if value is None or type(value) in (Likely, Marker) else Likely(value)
+
+
+def one_of(values: Sequence[Value]) -> Value:
+    """Likely the first of these that is known, and maybe one of the others."""
+    flat = (each for value in values for each in ((value.value, *value.rivals) if type(value) is Likely else (value,)))
+    known = [value for value in dict.fromkeys(flat) if value is not None and type(value) is not Marker]
+    return Likely(known[0], tuple(known[1 : _MOST_RIVALS + 1])) if known else values[0]
+
+
+def through(value: Likely, step: Callable[[Known], Value]) -> Value:
+    """Take a step from each thing that a value may be."""
+    return one_of([step(each) for each in (value.value, *value.rivals)]) if value.rivals else likely(step(value.value))
 
 
 def plain(value: Value) -> Value:

@@ -146,3 +146,29 @@ def test_an_override_defined_outside_its_class_is_listed_once(open_repo):
     header = "struct Base { virtual void run(); };\nstruct Job : Base { void run() override; };\n"
     repo = open_repo({"a.hpp": header, "a.cpp": '#include "a.hpp"\nvoid Base::run() {}\nvoid Job::run() {}\n'})
     assert repo.rows("find_implementations", "path", "line", symbol="Base::run") == [("a.cpp", 3)]
+
+
+def test_a_site_of_several_types_is_a_likely_caller_of_each_and_counted_once(open_repo):
+    jobs = open_repo(
+        {
+            "jobs.py": "class A:\n    def run(self): ...\nclass B(A):\n    def run(self): ...\n",
+            "test_jobs.py": "from jobs import A, B\ndef test_all():\n    for job in [A(), B()]:\n        job.run()\n",
+            "other.rb": "def go(job)\n  job.run(1)\nend\n",
+        }
+    )
+    for method in ("A.run", "B.run"):
+        found = jobs.json("find_callers", symbol=method)
+        assert (found["total"], found["likely"], found["unresolved"]) == (1, 1, 0)
+    assert "test_all" in jobs.text("impact", symbol="B.run")
+
+
+def test_a_bracketed_folder_in_a_glob_means_that_folder(open_repo):
+    app = open_repo({"app/[id]/page.tsx": "function a() {}\n", "app/i/page.tsx": "function b() {}\n"})
+    assert app.rows("workspace_grep", "path", pattern="function", path="app/[id]/*.tsx") == [("app/[id]/page.tsx",)]
+    assert app.rows("workspace_grep", "path", pattern="function", path="app/[hi]/*.tsx") == [("app/i/page.tsx",)]
+
+
+def test_an_outline_says_where_its_file_is_broken(open_repo):
+    broken = open_repo({"a.py": "def e():\n    x = f(1,\n\ndef later():\n    pass\n"})
+    outline = broken.text("outline", path="a.py")
+    assert "later" in outline and "syntax error at line 2" in outline

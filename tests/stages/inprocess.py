@@ -18,7 +18,7 @@ def corpus_of(texts):
         file["status"] = "indexed" if file["language"] in PARSED else "text"
     schema = pa.schema(dict.fromkeys(("path", "content_id", "language", "status"), pa.string()))
     sources = pa.Table.from_pylist([file for file in files if file["status"] == "indexed"], SOURCES)
-    manifests = [file for file in files if is_manifest(file["path"])]
+    manifests = [file for file in files if is_manifest(file["path"], file["text"])]
     manifest_schema = pa.schema({"path": pa.string(), "text": pa.string()})
     return Corpus(
         pa.Table.from_pylist(files, schema), parse_sources(sources), pa.Table.from_pylist(manifests, manifest_schema)

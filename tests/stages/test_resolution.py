@@ -3,6 +3,7 @@
     <= label [kind qualified.name]   names the symbol on this line, and checks what it is
     => name:label                    every site of `name` on this line is exactly that symbol
     => name:label?                   ... is likely that symbol
+    => name:one?,other?              ... may be either; what a called local holds is `external,label?`
     => name:external                 ... has that confidence; so with `unresolved`
     => name:none                     ... has no target, if it is a site at all
     => inherits:label                the symbol on this line inherits from that one; so with `overrides`
@@ -68,7 +69,7 @@ def test_names_resolve_as_marked(case):
         if wanted == "none":
             holds = got <= {"external", "unresolved", None}
         else:
-            holds = wanted in got if name in ("imports", "inherits", "overrides") else got == {wanted}
+            holds = wanted in got if name in ("imports", "inherits", "overrides") else got == set(wanted.split(","))
         if not holds:
             wrong.append(f"{place}: {name} should be {wanted}, is {got or 'no site'}")
     assert checks or labels

@@ -16,7 +16,7 @@ from repolake.serving.graph.walk.inward import callers, unresolved_sites
 from repolake.serving.graph.walk.kin import above
 from repolake.serving.graph.walk.trace import Link, stand_in, top_level, tuples
 from repolake.serving.lookup.symbols import Symbol, symbols_by_id, symbols_in, symbols_named
-from repolake.stages.languages.detect import PARSED, language_of
+from repolake.stages.languages.detect import PARSED, family_of, language_of
 
 MOST_FILES = 2_000
 
@@ -126,7 +126,7 @@ class _Imports:
         module = posixpath.basename(folder) if name in _NAMED_BY_FOLDER else name
         members = tuples(unresolved_sites(self._snapshot, [module], ["path", "line", "kind"]))
         sites = self._by_end.get((False, module), []) + [row[:2] for row in members if row[2] == "import"]
-        return [site for site in sites if _family(site[0]) == _family(path)]
+        return [site for site in sites if family_of(site[0]) == family_of(path)]
 
 
 def _left_behind(snapshot: Snapshot, removed: Sequence[Symbol], imports: _Imports) -> Iterator[Link]:
@@ -144,7 +144,9 @@ def _left_behind(snapshot: Snapshot, removed: Sequence[Symbol], imports: _Import
     near = {file for file, _ in imports.of(path)} | orphans | {row[1] for row in rows if row[3] == "import"}
     near |= set(snapshot.refs.where("target_id", owner_ids, ["path"])["path"].to_pylist())
     folder = posixpath.dirname(path)
-    rows = [r for r in rows if _family(r[1]) == _family(path) and (r[1] in near or posixpath.dirname(r[1]) == folder)]
+    rows = [
+        r for r in rows if family_of(r[1]) == family_of(path) and (r[1] in near or posixpath.dirname(r[1]) == folder)
+    ]
     sources = symbols_by_id(snapshot, (row[5] for row in rows))
     for name, file, line, kind, _, source in rows:
         yield Link(named[name], sources.get(source) or top_level(file), kind, "likely", line)
@@ -171,7 +173,3 @@ def _fallen_through(snapshot: Snapshot, removed: Sequence[Symbol], current: Sequ
 def _last_part(module: str) -> str:
     stem = posixpath.splitext(module)[0] if language_of(module) in PARSED else module
     return re.split(r"[./:\\]", stem)[-1]
-
-
-def _family(path: str) -> str | None:
-    return PARSED.get(language_of(path) or "")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from repolake.serving.graph.walk.trace import Link, Reached, Trace
     from repolake.serving.lookup.symbols import Symbol
 
-Direction = Annotated[Literal["callers", "callees", "both"], Meta(description="Which way to follow calls")]
+Direction = Annotated[Literal["callers", "callees", "both"], Meta(description="Which way")]
 
 _MOST_OTHERS = 10
 
@@ -148,7 +148,7 @@ def _unresolved(snapshot: Snapshot, walked: Trace, way: str) -> dict[int, list[s
     if way == "callees":
         return unresolved_calls(snapshot, (each.id for each in followed))
     named = {spoken_name(each): each.id for each in reversed(followed)}
-    sites = Counter(tuples(unresolved_sites(snapshot, list(named), ["name", "kind"])))
+    sites = Counter(tuples(unresolved_sites(snapshot, list(named), ["name", "kind"], {each.path for each in followed})))
     return {named[name]: [name] * count for (name, kind), count in sites.items() if kind == "call"}
 
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from repolake.serving.graph.walk.trace import Trace
     from repolake.serving.lookup.symbols import Symbol
 
-MaxTests = Annotated[int, Meta(ge=1, le=EVERYTHING, description="Most tests to name; more are run by file")]
+MaxTests = Annotated[int, Meta(ge=1, le=EVERYTHING, description="Most tests to name")]
 
 _FILES_SHOWN = 10
 
@@ -41,7 +41,7 @@ _FILES_SHOWN = 10
 def impact(
     call: Call,
     symbol: SymbolAddress | None = None,
-    path: Annotated[str, Meta(description="A file, folder or glob, instead of a symbol")] | None = None,
+    path: Annotated[str, Meta(description="Or a file, folder or glob")] | None = None,
     depth: Depth = 3,
     include_unresolved: IncludeUnresolved = False,
     max_tests: MaxTests = 20,
@@ -213,9 +213,8 @@ def _unseen(snapshot: Snapshot, walked: Trace, are_followed: bool) -> Answer:
     own = {spoken_name(each.symbol) for each in walked.reached.values() if not each.distance}
     code = [each for each in walked.reached.values() if each.symbol.id > 0 and not in_tests(each.symbol)]
     names = own | {spoken_name(each.symbol) for each in code}
-    sites = dict(
-        tuples(unresolved_sites(snapshot, list(names), ["name"]).group_by("name").aggregate([([], "count_all")]))
-    )
+    named = unresolved_sites(snapshot, list(names), ["name"], {each.symbol.path for each in walked.reached.values()})
+    sites = dict(tuples(named.group_by("name").aggregate([([], "count_all")])))
     direct = 0 if are_followed else sum(sites.get(name, 0) for name in own)
     further = sum(count for name, count in sites.items() if name not in own)
     notes = []

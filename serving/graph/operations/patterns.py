@@ -15,7 +15,7 @@ from repolake.serving.operations.symbols import SYMBOL_COLUMNS
 from repolake.serving.registry import operation
 from repolake.serving.session import Call
 
-Event = Annotated[str, Meta(min_length=1, max_length=500, description="An event's name, or its signal or constant")]
+Event = Annotated[str, Meta(min_length=1, max_length=500, description="Its name, signal or constant")]
 
 
 @operation("graph")

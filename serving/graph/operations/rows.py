@@ -12,7 +12,7 @@ from repolake.serving.answer import Item
 if TYPE_CHECKING:
     from repolake.serving.graph.walk.trace import Reached, Trace
 
-Depth = Annotated[int, Meta(ge=1, le=100, description="Most steps to follow")]
+Depth = Annotated[int, Meta(ge=1, le=100, description="Most steps")]
 
 COLUMNS = ("path", "line", "name", "qualified_name", "kind", "distance", "confidence", "from", "how", "site", "via")
 

@@ -12,7 +12,7 @@ from repolake.serving.graph.operations.rows import some
 from repolake.serving.registry import operation
 from repolake.serving.session import Call
 
-Level = Annotated[Literal["files", "symbols"], Meta(description="Imports between files, or calls between symbols")]
+Level = Annotated[Literal["files", "symbols"], Meta(description="Imports, or calls")]
 
 _STEPS_SHOWN = 12
 
@@ -21,8 +21,8 @@ _STEPS_SHOWN = 12
 def dead_code(
     call: Call,
     path: PathFilter | None = None,
-    kind: Annotated[str, Meta(description="Only this kind, such as method or constant")] | None = None,
-    include_exported: Annotated[bool, Meta(description="Do not spare what is exported")] = False,
+    kind: Annotated[str, Meta(description="Such as method or constant")] | None = None,
+    include_exported: Annotated[bool, Meta(description="Exports too")] = False,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Answer:
@@ -57,7 +57,7 @@ def cycles(
     call: Call,
     path: PathFilter | None = None,
     level: Level = "files",
-    top_level_only: Annotated[bool, Meta(description="Leave out imports inside functions")] = False,
+    top_level_only: Annotated[bool, Meta(description="No imports in functions")] = False,
     limit: Limit = 20,
     offset: Offset = 0,
 ) -> Answer:

@@ -39,8 +39,10 @@ def callers(snapshot: Snapshot, level: Sequence[Symbol]) -> list[Link]:
     return [link for link in links if link.how == "call" or link.near not in types]
 
 
-def unresolved_sites(snapshot: Snapshot, names: Collection[str], columns: Sequence[str]) -> pa.Table:
-    return snapshot.refs.select(lambda segment: unresolved_rows(segment, names), columns)
+def unresolved_sites(
+    snapshot: Snapshot, names: Collection[str], columns: Sequence[str], defined_in: Collection[str] = ()
+) -> pa.Table:
+    return snapshot.refs.select(lambda segment: unresolved_rows(segment, names, defined_in), columns)
 
 
 def spoken_name(symbol: Symbol) -> str:

@@ -114,9 +114,9 @@ def _implied_edges(symbols: pl.DataFrame, relations: pl.DataFrame) -> list[pl.Da
     keeper = pl.when(stands_alone).then(_ROOT).otherwise(pl.col("parent_id").fill_null(_ROOT))
     members = symbols.filter(_is_member)
     overrides = relations.filter(_kind == "overrides").drop_nulls()
-    # A getter and its setter, a prototype and its definition, or one function for each platform.
+    # A getter and its setter, a prototype and its definition, a reopened class, or one function for each platform.
     home = (
-        pl.when(_language.is_in(["c", "cpp"]))
+        pl.when(_language.is_in(["c", "cpp", "ruby"]))
         .then(pl.lit(""))
         .when(_language == "go")
         .then(pl.col("path").str.replace(r"[^/]*$", ""))

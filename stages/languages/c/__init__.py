@@ -11,6 +11,6 @@ from repolake.stages.languages.c.rules import CppRules, CRules
 from repolake.stages.languages.language import Language
 
 LANGUAGES = {
-    "c": Language("c", tree_sitter_c.language, syntax, CRules(), c_file, prepare),
-    "cpp": Language("c", tree_sitter_cpp.language, syntax, CppRules(), cpp_file, prepare),
+    "c": Language("c", tree_sitter_c.language, syntax, CRules(), c_file, prepare, tolerates_errors=True),
+    "cpp": Language("c", tree_sitter_cpp.language, syntax, CppRules(), cpp_file, prepare, tolerates_errors=True),
 }

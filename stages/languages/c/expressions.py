@@ -20,7 +20,7 @@ from repolake.stages.languages.c.records import tag
 from repolake.stages.languages.c.types import TEXT, parameters, pointer, written_type
 from repolake.stages.languages.c.vocabulary import ARITHMETIC, ARROW, POINTEE
 from repolake.stages.parse.facts import CALL_SITE, USE_SITE
-from repolake.stages.parse.terms import ANY, INDEX, OUTSIDE, TYPE, UNKNOWN, UNWRAP, VARIABLE, Term
+from repolake.stages.parse.terms import ANY, INDEX, TYPE, UNKNOWN, UNWRAP, VARIABLE, Term
 from repolake.stages.parse.walker import Walker
 
 syntax.on("identifier")(use)
@@ -113,7 +113,7 @@ def call_expression(walker: Walker, node: Node) -> Term:
         return explicit[0]
     term, local = lookup(walker, text, ANY) if subject is None else (walker.terms.member(subject, text), False)
     if text not in KEYWORDS:
-        walker.site(name, CALL_SITE, OUTSIDE if local else term, receiver, given)
+        walker.site(name, CALL_SITE, walker.terms.local(term) if local else term, receiver, given)
     return walker.terms.call(walker.terms.instance(term, explicit) if explicit else term, given)
 
 

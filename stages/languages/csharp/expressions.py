@@ -116,7 +116,7 @@ def invocation(walker: Walker, node: Node) -> Term:
     if type_arguments:
         callee = terms.special(TYPE_ARGUMENTS, callee, type_arguments)
     given, complete = visit_arguments(walker, callee, listed)
-    walker.site(token, CALL_SITE, OUTSIDE if local else callee, receiver, given)
+    walker.site(token, CALL_SITE, walker.terms.local(callee) if local else callee, receiver, given)
     return terms.call(callee, complete)
 
 

@@ -8,4 +8,8 @@ from repolake.stages.languages.kotlin.rules import KotlinRules
 from repolake.stages.languages.kotlin.types import syntax
 from repolake.stages.languages.language import Language
 
-LANGUAGES = {"kotlin": Language("jvm", tree_sitter_kotlin.language, syntax, KotlinRules(), files.source_file, respell)}
+LANGUAGES = {
+    "kotlin": Language(
+        "jvm", tree_sitter_kotlin.language, syntax, KotlinRules(), files.source_file, respell, tolerates_errors=True
+    )
+}

@@ -26,6 +26,10 @@ _SOFT_KEYWORD = re.compile(
 )
 # An annotation keeps a setter from being read as one.
 _BEFORE_SETTER = re.compile(rb"@\w+(?= set\()")
+# The last member of a body needs a line end after it. Lines are counted in the file, so this one moves nothing.
+_ONE_LINE_BODY = re.compile(
+    rb"^(.{0,200}?\b(?:class|interface|object)\b.{0,300}\{.{1,300}) \}(?=[ \t]*(?://.*)?$)", re.MULTILINE
+)
 
 
 class _Token(NamedTuple):
@@ -41,6 +45,7 @@ def token(start: int, end: int) -> Node:
 def respell(data: bytes) -> bytes:
     data = _TYPE_ARGUMENTS.sub(_as_type, data)
     data = _SOFT_KEYWORD.sub(lambda match: b"_" + match[0][1:], data)
+    data = _ONE_LINE_BODY.sub(rb"\1\n}", data)
     data = _BEFORE_SETTER.sub(_blank, data)
     if b"constructor" in data:
         data = _CONSTRUCTOR.sub(lambda header: _GAP.sub(_blank, header[0]), data)

@@ -1,10 +1,12 @@
 """Assignments: locals, module variables, class attributes, and the fields that methods set on `self`."""
 
+from collections.abc import Iterable
+
 from tree_sitter import Node
 
 from repolake.stages.languages.python.annotations import annotation
 from repolake.stages.languages.python.expressions import syntax
-from repolake.stages.parse.facts import MEMBER, VISIBLE, Definition
+from repolake.stages.parse.facts import CONDITIONAL, MEMBER, VISIBLE, Definition
 from repolake.stages.parse.terms import ITERATE, TYPE_VARIABLE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
@@ -27,7 +29,17 @@ def introduce(walker: Walker, definition: Definition) -> None:
     if owner is None:
         walker.scope.names.pop(definition.name, None)
     else:
-        walker.bind_symbol(definition.name, definition.term(walker.terms))
+        term, earlier = definition.term(walker.terms), walker.scope.names.get(definition.name, 0)
+        is_rival = earlier < 0 and definition.flags & CONDITIONAL
+        walker.bind_symbol(definition.name, walker.terms.either((term, ~earlier)) if is_rival else term)
+
+
+def doubt(walker: Walker, assigned_elsewhere: Iterable[str]) -> None:
+    """These locals may no longer hold what they were last given."""
+    scope = walker.scope
+    for name in assigned_elsewhere:
+        if scope.names.get(name, 0) > 0 and name not in scope.declared:
+            scope.names[name] = walker.terms.inferred(scope.names[name])
 
 
 @syntax.on("assignment")
@@ -55,8 +67,12 @@ def bind_target(
     if kind == "identifier":
         if statement is not None and walker.scope.results is None:
             _settle(walker, _variable(walker, target, statement), value)
+        elif (name := walker.text(target)) in walker.scope.declared and walker.scope.names[name] < 0:  # a global
+            walker.use(target)
+            if variable := attributes(walker, None).get(name):
+                _add_value(walker, variable, value, is_new=False, declared=False)
         else:
-            walker.assign(walker.text(target), value)
+            walker.assign(name, value)
     elif kind in _PATTERNS:
         for position, part in enumerate(walker.operands(target)):
             bind_target(walker, part, walker.terms.element(value, position), statement)

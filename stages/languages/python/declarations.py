@@ -1,5 +1,6 @@
 """Modules, classes, functions and lambdas."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from inspect import cleandoc
@@ -7,7 +8,7 @@ from inspect import cleandoc
 from tree_sitter import Node
 
 from repolake.stages.languages.python.annotations import annotation, declare_type_parameters
-from repolake.stages.languages.python.assignments import attributes, introduce
+from repolake.stages.languages.python.assignments import attributes, doubt, introduce
 from repolake.stages.languages.python.expressions import reference, syntax
 from repolake.stages.parse import facts
 from repolake.stages.parse.comments import MOST_DOC
@@ -18,6 +19,7 @@ from repolake.stages.parse.walker import Walker
 
 # Decorators that only say what kind of function this is. Any other may register it somewhere.
 _DECORATOR_FLAGS = {"staticmethod": facts.STATIC, "classmethod": 0, "abstractmethod": 0, "overload": facts.DECLARATION}
+_NONLOCAL = re.compile(r"nonlocal ([\w, ]+)")
 _EMPTY_BASES = frozenset({"object", "ABC", "Generic", "Protocol"})
 _CLASS_FIRST = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 
@@ -59,8 +61,10 @@ def class_definition(walker: Walker, node: Node, whole: Node | None = None, deco
         definition.type_variables = variables or implied
     introduce(walker, definition)
     header.owner, header.results = None, []  # its type parameters are seen from methods, unlike the body's names
+    branching, walker.branching = walker.branching, 0
     with header, walker.inside(definition):
         walker.visit_children(body)
+    walker.branching = branching
 
 
 @syntax.on("function_definition")
@@ -91,6 +95,9 @@ def function_definition(walker: Walker, node: Node, whole: Node | None = None, d
         returns = node.child_by_field_name("return_type")
         definition.type = annotation(walker, returns)
     introduce(walker, definition)
+    if walker.scope.results is not None:
+        shared = _NONLOCAL.findall(walker.source.bytewise, node.start_byte, node.end_byte)
+        doubt(walker, " ".join(shared).replace(",", " ").split())
     inner.parent = _outside_classes(walker.scope)
     walker.postponed.append((inner, partial(_body, walker, definition, body, infer=returns is None)))
 
@@ -185,7 +192,7 @@ def _outside_classes(scope: Scope) -> Scope:
 
 
 def _visibility(walker: Walker) -> int:
-    return facts.VISIBLE if walker.scope.results is None else 0
+    return (facts.VISIBLE if walker.scope.results is None else 0) | (facts.CONDITIONAL if walker.branching else 0)
 
 
 def _role(name: str, owner: Definition | None) -> str | None:

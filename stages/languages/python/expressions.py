@@ -101,7 +101,7 @@ def collection(walker: Walker, node: Node) -> Term:
     if node.child_count > 2 and names_nothing(walker.source.data, node.start_byte, node.end_byte):
         return walker.terms.library(node.type, OUTSIDE)
     items = [walker.visit(item) for item in walker.operands(node)]
-    return walker.terms.library(node.type, walker.terms.inferred(items[0]) if items else UNKNOWN)
+    return walker.terms.library(node.type, walker.terms.inferred(walker.terms.either(items)) if items else UNKNOWN)
 
 
 @syntax.on("dictionary")

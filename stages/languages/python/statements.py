@@ -1,15 +1,19 @@
 """Statements and comprehensions that bind, narrow or return."""
 
+import re
+from collections.abc import Sequence
+
 from tree_sitter import Node
 
-from repolake.stages.languages.python.assignments import bind_target
+from repolake.stages.languages.python.assignments import bind_target, doubt
 from repolake.stages.languages.python.expressions import syntax
 from repolake.stages.parse.terms import ITERATE, NULL, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
-syntax.branches("while_statement", "try_statement", "match_statement")
+syntax.branches("try_statement", "match_statement")
 syntax.ignore("nonlocal_statement")
 
+_ASSIGNED = re.compile(r"\n[ \t]++(\w++) ?=(?!=)")
 _COLLECTIONS = {"list_comprehension": "list", "set_comprehension": "set", "dictionary_comprehension": "dict"}
 
 
@@ -103,9 +107,20 @@ def _narrowing(walker: Walker, condition: Node | None) -> dict[str, Term]:
 def for_statement(walker: Walker, node: Node) -> None:
     items = walker.visit(node.child_by_field_name("right"))
     _rebind(walker, node.child_by_field_name("left"), walker.terms.element(items, ITERATE))
+    _loop(walker, node, [node.child_by_field_name("body"), node.child_by_field_name("alternative")])
+
+
+@syntax.on("while_statement")
+def while_statement(walker: Walker, node: Node) -> None:
+    _loop(walker, node, node.named_children)
+
+
+def _loop(walker: Walker, node: Node, parts: Sequence[Node | None]) -> None:
+    """From its second round on, a loop starts with what its own body assigned."""
+    doubt(walker, _ASSIGNED.findall(walker.source.bytewise, node.start_byte, node.end_byte))
     walker.branching += 1
-    walker.visit(node.child_by_field_name("body"))
-    walker.visit(node.child_by_field_name("alternative"))
+    for part in parts:
+        walker.visit(part)
     walker.branching -= 1
 
 

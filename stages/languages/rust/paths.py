@@ -5,7 +5,7 @@ from tree_sitter import Node
 from repolake.stages.languages.rust.vocabulary import CRATE, MACRO, VALUE
 from repolake.stages.parse.facts import CALL_SITE, USE_SITE
 from repolake.stages.parse.syntax import Syntax
-from repolake.stages.parse.terms import OUTSIDE, TYPE, UNKNOWN, Term
+from repolake.stages.parse.terms import TYPE, UNKNOWN, Term
 from repolake.stages.parse.walker import Walker
 
 syntax = Syntax(comments=frozenset({"line_comment", "block_comment"}), annotations=frozenset({"attribute_item"}))
@@ -33,7 +33,7 @@ def bare_name(walker: Walker, node: Node, kind: int, space: int) -> Term:
     name = walker.text(node)
     term, local = lookup(walker, name, space)
     if local and kind == CALL_SITE:
-        walker.site(node, kind, walker.terms.type_of(term) if name == "Self" else OUTSIDE)
+        walker.site(node, kind, walker.terms.type_of(term) if name == "Self" else walker.terms.local(term))
     elif not local and name not in KEYWORDS:
         walker.site(node, kind, term)
     return term

@@ -7,4 +7,8 @@ from repolake.stages.languages.swift import calls, declarations, statements  # n
 from repolake.stages.languages.swift.rules import SwiftRules
 from repolake.stages.languages.swift.types import syntax
 
-LANGUAGES = {"swift": Language("swift", tree_sitter_swift.language, syntax, SwiftRules(), declarations.source_file)}
+LANGUAGES = {
+    "swift": Language(
+        "swift", tree_sitter_swift.language, syntax, SwiftRules(), declarations.source_file, tolerates_errors=True
+    )
+}

@@ -10,6 +10,7 @@ from repolake.stages.languages.typescript.objects import add_member, add_propert
 from repolake.stages.languages.typescript.patterns import assign, destructure
 from repolake.stages.languages.typescript.state import (
     FUNCTIONS,
+    GLOBALS,
     WHOLE_EXPORT,
     Holder,
     documented,
@@ -98,6 +99,8 @@ def _to_property(walker: Walker, node: Node, left: Node, right: Node) -> Term:
         return member.type if member.kind == "alias" else member.term(terms)
     target = walker.member(subject, name, receiver, USE_SITE, RUNTIME)
     value = visit_typed(walker, right, target)
+    if text and walker.text(receiver) in ("window", "globalThis"):
+        walker.hidden(text, "alias", 0, value).home = GLOBALS
     if earlier and earlier.kind in ("field", "variable"):
         earlier.type = terms.either((earlier.type, value))
     return value

@@ -165,11 +165,13 @@ def _hoist(walker: Walker, node: Node, statement: Node, flags: int, principals: 
 def _hoist_variable(walker: Walker, declarator: Node, declaration: Node, statement: Node, flags: int) -> None:
     file, name = file_of(walker), declarator.child_by_field_name("name")
     value = unwrapped(declarator.child_by_field_name("value"))
+    holder = walker.scope.holding(RETURNS) if declaration.type == "variable_declaration" else None  # a var's scope
     if name and name.type == "identifier" and value and (value.type in FUNCTIONS or value.type == "class"):
         kind = callable_kind(walker, walker.text(name), value)
         _declare(walker, name, kind, statement, value.child_by_field_name("body"), flags)
+        if holder is not None and walker.text(name) in walker.scope.names:
+            holder.names[walker.text(name)] = walker.scope.names[walker.text(name)]
     elif walker.scope is not file.container:
-        holder = walker.scope.holding(RETURNS) if declaration.type == "variable_declaration" else None
         for part in names_in(name):
             if holder is None or walker.text(part) not in holder.names:
                 walker.scope.names.setdefault(walker.text(part), file.pending)

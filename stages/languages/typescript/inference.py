@@ -15,6 +15,7 @@ from repolake.stages.resolve.values import (
     TypeVariable,
     Value,
     likely,
+    one_of,
     plain,
 )
 from repolake.stages.resolve.world import World
@@ -34,7 +35,7 @@ def member_of_union(world: World, union: Instance, name: str, space: int) -> Val
         return next(filter(None, values), None) if all(_parts(world, union)) else None
     value, first = min(found, key=lambda pair: pair[1].definitions[0].unit.is_prelude)
     agree = all(other.definitions == first.definitions for _, other in found)
-    return value if agree and OUTSIDE not in values else likely(value)
+    return value if agree and OUTSIDE not in values else one_of([value, *[other for other, _ in found]])
 
 
 def has_union_part(world: World, instance: Instance) -> bool:

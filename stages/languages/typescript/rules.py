@@ -90,7 +90,7 @@ class TypeScriptRules(Rules):
         if type(subject) is External and subject.name == "react":
             return subject if name == "default" else _of_react(world, self, name, space) or External(name)
         if type(subject) is External and subject.name == "window":
-            return world.remember(_of_window, world, unit.family, name, space) or External(name)
+            return world.remember(_of_window, world, unit.family, name, space) or self.unbound(world, unit, name, space)
         instance = subject.bound if type(subject) is TypeVariable else subject
         if type(instance) is not Instance:
             return members.member(world, unit, subject, name, space)
