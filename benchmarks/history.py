@@ -11,10 +11,9 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks import programs
-from benchmarks.__main__ import middle
 from benchmarks.client import Client
 from benchmarks.programs import Program
-from benchmarks.report import row, start_table
+from benchmarks.report import middle, row, start_table
 
 _PATHS = 100
 _ALL = {"format": "json", "limit": 10**9, "max_tokens": 10**9}

@@ -1,5 +1,12 @@
 """Prints measurements beside their yardsticks, as a Markdown table."""
 
+from collections.abc import Callable
+from statistics import median
+
+
+def middle(measure: Callable[[], float], runs: int = 7) -> float:
+    return median(measure() for _ in range(runs))
+
 
 def start_table() -> None:
     print("| Measure | Beside | Theirs | repolake | Ratio |\n|---|---|---|---|---|")
@@ -15,5 +22,5 @@ def _shown(value: float | None, unit: str) -> str:
     if value is None:
         return ""
     if unit == "B":
-        return f"{value / 1e6:,.0f} MB"
+        return f"{value / 1e6:,.0f} MB" if value >= 1e6 else f"{value / 1e3:.1f} KB"
     return f"{value:.2f} s" if value >= 0.3 else f"{value * 1e3:.{0 if value >= 0.1 else 1}f} ms"

@@ -1,5 +1,6 @@
 """Questions and edits drawn, with a fixed seed, from the repository under test."""
 
+import itertools
 import json
 import random
 import re
@@ -23,6 +24,11 @@ select any_value(name) as name from symbols where kind in ('function', 'method')
 and name in (select name from symbols group by name having count(*) = 1)
 and id in (select target_id from refs where kind = 'call') group by id order by 1
 """
+_DOCUMENTED = """
+select distinct replace(split_part(doc, chr(10), 1), ';', ',') as line from symbols join files using (path)
+where not is_test and length(split_part(doc, chr(10), 1)) between 30 and 80 order by 1
+"""
+_numbers = itertools.count()
 _FILES = """
 select f.path, f.language, count(i.path) as importers from files f left join imports i on i.target_path = f.path
 where f.path in (select path from symbols) and not f.is_test group by f.path, f.language, f.size order by importers, f.size, f.path
@@ -33,9 +39,10 @@ where f.path in (select path from symbols) and not f.is_test group by f.path, f.
 class Workload:
     names: list[str]
     patterns: list[str]
-    languages: dict[str, str]  # of the files that can be edited, from the least imported to the most
-    leaf: str
-    hub: str
+    questions: list[str]  # the first lines of documentation comments
+    files: list[str]
+    languages: dict[str, str]  # of the files that can be edited
+    edited: dict[str, str]  # a file that is hardly imported, and the one that is imported most
 
     def add_function(self, root: Path, path: str, name: str) -> None:
         with (root / path).open("a") as file:
@@ -48,8 +55,18 @@ def draw(repolake: Program, count: int = 101) -> Workload:
 
     rng = random.Random(0)
     called = [row["name"] for row in rows(_CALLED)]
-    names = rng.sample(called, min(count, len(called)))
+    names = _some(rng, called, count)
     patterns = [rf"\b{re.escape(name)}\s*\(" if position % 2 else name for position, name in enumerate(names[:21])]
     files = [row for row in rows(_FILES) if row["language"] in _FUNCTIONS]
     languages = {row["path"]: row["language"] for row in files}
-    return Workload(names, patterns, languages, leaf=files[len(files) // 4]["path"], hub=files[-1]["path"])
+    edited = {"a leaf": files[len(files) // 4]["path"], "the hub": files[-1]["path"]}
+    questions = [row["line"] for row in rows(_DOCUMENTED)] or names
+    return Workload(names, patterns, _some(rng, questions, 41), _some(rng, sorted(languages), count), languages, edited)
+
+
+def _some(rng: random.Random, items: list[str], count: int) -> list[str]:
+    return rng.sample(items, min(count, len(items)))
+
+
+def fresh_name() -> str:
+    return f"benchmarkAdded{next(_numbers)}x"

@@ -15,7 +15,7 @@ from repolake.serving.session import Call
 
 Status = Literal["indexed", "text", "skipped", "failed"]
 
-Lines = Annotated[str, Meta(description="Lines to read: 10-40, 10- or 10")]
+Lines = Annotated[str, Meta(description="10-40, 10- or 10")]
 
 _LINE_RANGE = re.compile(r"(\d{1,9})?\s*([-:,]|\.\.)?\s*(\d{1,9})?")
 
@@ -23,12 +23,12 @@ _LINE_RANGE = re.compile(r"(\d{1,9})?\s*([-:,]|\.\.)?\s*(\d{1,9})?")
 @operation("query", command="grep", starred=True)
 def workspace_grep(
     call: Call,
-    pattern: Annotated[str, Meta(min_length=1, description="Regex in ripgrep's syntax, matched against each line")],
+    pattern: Annotated[str, Meta(min_length=1, description="A ripgrep regex for one line")],
     path: PathFilter | None = None,
     language: Language | None = None,
     ignore_case: Annotated[bool, Meta(description="Ignore case")] = False,
-    literal: Annotated[bool, Meta(description="Take the pattern as plain text")] = False,
-    context: Annotated[int, Meta(ge=0, le=100, description="Lines to show before and after each match")] = 0,
+    literal: Annotated[bool, Meta(description="No regex")] = False,
+    context: Annotated[int, Meta(ge=0, le=100, description="Lines around each match")] = 0,
     limit: Limit = 15,
     offset: Offset = 0,
 ) -> Answer:
@@ -52,10 +52,10 @@ def workspace_grep(
 @operation("query")
 def list_files(
     call: Call,
-    path_contains: Annotated[str, Meta(description="Only paths that hold this text, ignoring case")] | None = None,
+    path_contains: Annotated[str, Meta(description="Part of a path, in any case")] | None = None,
     path: PathFilter | None = None,
     language: Language | None = None,
-    status: Annotated[Status, Meta(description="Only files with this status")] | None = None,
+    status: Annotated[Status, Meta(description="Only these")] | None = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Answer:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from repolake.serving.lookup.routes import Route
     from repolake.serving.lookup.symbols import Symbol
 
-IncludeUnresolved = Annotated[bool, Meta(description="Also list the sites of this name that could not be resolved")]
+IncludeUnresolved = Annotated[bool, Meta(description="Also list unresolved sites")]
 
 _SITE_COLUMNS = ("path", "line", "col", "name", "kind", "receiver", "confidence", "enclosing", "via")
 _NAMES_SHOWN = 25
@@ -73,7 +73,7 @@ def find_callees(call: Call, symbol: SymbolAddress, limit: Limit = 50, offset: O
 def find_implementations(
     call: Call,
     symbol: SymbolAddress,
-    transitive: Annotated[bool, Meta(description="Follow the hierarchy all the way down")] = False,
+    transitive: Annotated[bool, Meta(description="All the way down")] = False,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Answer:

@@ -32,6 +32,7 @@ Site = tuple[int, facts.Question, int, str | None]  # offset, question, enclosin
 
 _MOST_SIGNATURE = 300
 _MOST_RECEIVER = 48
+_COMMENT_MARK = re.compile(rb"[#/]").search
 _DOTTED = re.compile(r"[A-Za-z_]\w*+(?:\.\w++)++", re.ASCII).fullmatch
 _DECORATORS = re.compile(rb"(?:.*\n)*(?:[ \t]*[@#\[/].*|.*[)\]][ \t]*)\n")
 
@@ -222,6 +223,9 @@ class Walker:
         if line_start and (data[start] in b"@#[" or start > node.start_byte):
             decorators = _DECORATORS.match(data, start, line_start)
             start = decorators.end() if decorators else line_start
+        if body is not None and _COMMENT_MARK(data, at, body.start_byte):
+            while (before := body.prev_sibling) is not None and before.type in self.syntax.comments:
+                body = before
         end = min(node.end_byte if body is None else body.start_byte, start + 4 * _MOST_SIGNATURE)
         if body is None and kind not in facts.FUNCTION_KINDS and (line_end := data.find(b"\n", at, end)) >= 0:
             end = line_end

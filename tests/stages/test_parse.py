@@ -17,7 +17,7 @@ class Shop:
     def sell(
         self,
         item: "Item",
-    ) -> int:
+    ) -> int:  # never negative
         prix = "é"; return self.till.open(item)
 '''
 

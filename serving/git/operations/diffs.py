@@ -51,7 +51,7 @@ def diff_file(
     call: Call,
     path: FilePath,
     old: Annotated[str, Meta(min_length=1, description="A revision")],
-    new: Annotated[str, Meta(min_length=1, description="A revision, or . for the working tree")],
+    new: Annotated[str, Meta(min_length=1, description="A revision; . is the working tree")],
     limit: Limit = 400,
     offset: Offset = 0,
 ) -> Answer:

@@ -12,10 +12,10 @@ from msgspec import Meta
 from repolake.catalog.errors import UsageError
 from repolake.serving.answer import Answer, Item, clipped
 
-Since = Annotated[str, Meta(description="From a date, or an age like 30d")]
+Since = Annotated[str, Meta(description="A date, or an age: 30d")]
 Author = Annotated[str, Meta(min_length=1, description="Part of a name or email")]
 Revision = Annotated[str, Meta(min_length=1, description="A commit, branch or tag")]
-Follow = Annotated[bool, Meta(description="Follow files through renames")]
+Follow = Annotated[bool, Meta(description="Follow renames")]
 
 COMMIT_COLUMNS = ("sha", "author", "time", "subject")
 SHORT = 10  # digits of an id that are shown
