@@ -1,10 +1,11 @@
-"""The members of zip, tar and compressed files, one at a time and within a budget.
+"""The members of zip, tar, compressed and mail files, one at a time and within a budget.
 
 xberg can open these too, but it leaves out source code and keeps no member's bytes for OCR, and it unpacks a member
 before its name can be checked.
 """
 
 import bz2
+import email.policy
 import gzip
 import io
 import lzma
@@ -81,6 +82,21 @@ def open_archive(data: bytes, budget: Budget) -> tuple[str, Members]:
         budget.size += len(inner)  # its members are counted as they are read
         return mime, _checked(_tar_members(inner, budget), budget)
     return mime, iter([(_gzip_name(data), lambda: inner)])
+
+
+def attachments_of(data: bytes, budget: Budget) -> Members:
+    """Those of a mail in the Internet's format."""
+    return _checked(_attachments(email.message_from_bytes(data, policy=email.policy.default)), budget)
+
+
+def _attachments(part: Any) -> Members:
+    if part.get_content_type() == "message/rfc822":
+        yield f"{part.get_filename('message').removesuffix('.eml')}.eml", part.get_payload(0).as_bytes
+    elif part.is_multipart():
+        for inner in part.get_payload():
+            yield from _attachments(inner)
+    elif name := part.get_filename():
+        yield name, partial(part.get_payload, decode=True)
 
 
 def _is_tar(data: bytes) -> bool:

@@ -7,7 +7,7 @@ _SAMPLE_CHARACTERS = 24_000
 _SAMPLE_PIECES = 8
 _ENOUGH_PROSE = 500
 _SUMMARY_WORDS = 80
-_SENTENCE_LINE = re.compile(r"(?:[^\W\d]{2,}[,;]? ){4}|[^\W\d]{24}")  # the second is for scripts without spaces
+_SENTENCE_LINE = re.compile(r"(?:[^\W\d]{2,}[,;]? ){4}|[\u0e00-\u0e7f\u3040-\u9fff]{8}")  # or Thai, kana or Han
 _LEADERS = re.compile(r"(?:\. ?){5}")
 _MARKS = re.compile(r"[#*`|]+|[-=~^]{3,}|https?://\S+")
 # xberg ends a sentence at every dot and line end. Dots inside words pass through it as this look-alike.

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from repolake.catalog.settings import Settings
 from repolake.stages.extract import formats
-from repolake.stages.extract.archives import BombError, Budget, Members, open_archive
+from repolake.stages.extract.archives import BombError, Budget, Members, attachments_of, open_archive
 from repolake.stages.extract.document import Document, Page, UnreadableError
 from repolake.stages.extract.html import decode_html, is_template, read_html
 from repolake.stages.extract.slides import as_presented
@@ -74,6 +74,9 @@ class _Reader:
         if suffix in formats.HTML or suffix == formats.WEB_PAGE:
             markup, is_local = decode_html(data), suffix != formats.WEB_PAGE
             return None if is_local and is_template(markup) else read_html(markup, keep_navigation=is_local)
+        if suffix == "eml" and not data.startswith(_OLE):
+            body = Document("message/rfc822", [_mail_body(suffix, data)])
+            return self._unpack(body, attachments_of(data, self._budget), depth)
         if suffix in formats.PROSE:
             return _plain(data, formats.PROSE[suffix])
         return self._other(suffix, data, depth)
@@ -88,8 +91,7 @@ class _Reader:
         if data.startswith(b"PK") and result.metadata.format and result.metadata.format.pptx:
             document.pages = as_presented(document.pages, data)
         if result.mime_type in _MAILS and result.children:
-            # xberg writes every attachment into the text of a mail, secret or not, unless it does not open them.
-            document.pages.insert(0, Page(engine.run(data, suffix, max_archive_depth=0).content))
+            document.pages.insert(0, _mail_body(suffix, data))
         if data.startswith(b"PK") and not any(page.text.strip() for page in document.pages):
             # Scans that were pasted into an office document or bound as a book.
             _, members = open_archive(data, self._budget)
@@ -126,7 +128,7 @@ class _Reader:
 
     def _member(self, name: str | None, get: Callable[[], bytes], depth: int) -> Document:
         data, suffix = get(), formats.format_of(name or "")
-        if suffix in formats.ARCHIVES and depth >= _MOST_DEPTH:
+        if (suffix in formats.ARCHIVES or suffix == "eml") and depth >= _MOST_DEPTH:
             raise UnreadableError(f"more than {_MOST_DEPTH} archives deep")
         if data.startswith(b"%PDF"):
             suffix = "pdf"
@@ -154,6 +156,13 @@ class _Reader:
         except UnreadableError as error:
             document.gaps.append(str(error))
         return document
+
+
+def _mail_body(suffix: str, data: bytes) -> Page:
+    """xberg writes every attachment into the text of a mail, secret or not, unless it may not open them."""
+    from repolake.stages.extract import engine
+
+    return Page(engine.run(data, suffix, max_archive_depth=0).content)
 
 
 def _plain(data: bytes, mime: str) -> Document:

@@ -1,5 +1,6 @@
 """Documents made for tests, and a way to put one through a stage."""
 
+import email.policy
 import io
 import tarfile
 import zipfile
@@ -100,7 +101,10 @@ def mail(body, attachments=()):
     message["Subject"] = "Minutes"
     message.set_content(body)
     for name, content in dict(attachments).items():
-        message.add_attachment(_bytes(content), maintype="application", subtype="octet-stream", filename=name)
+        if name.endswith(".eml"):
+            message.add_attachment(email.message_from_bytes(content, policy=email.policy.default))
+        else:
+            message.add_attachment(_bytes(content), maintype="application", subtype="octet-stream", filename=name)
     return bytes(message)
 
 

@@ -199,6 +199,7 @@ def test_bad_input_fails_with_its_reason(suffix, data, reason):
         ("zip", zipped({"a.txt": "otter", "b.pdf": pdf("x", password="p")}), "partial", "b.pdf: encrypted"),
         ("pdf", pdf("otter", picture("heron")), "awaiting ocr", "page 2 "),
         ("pdf", pdf(picture("heron"), stamp="Received"), "awaiting ocr", "page 1 "),
+        ("eml", mail("otter", {"scan.pdf": pdf(picture("heron"))}), "awaiting ocr", "page 2 "),
         ("docx", word(picture("heron")), "awaiting ocr", "OCR"),
         ("tif", saved(lambda to: picture("a").save(to, "TIFF", append_images=[picture("b")])), "awaiting ocr", "1, 2"),
     ],
@@ -223,6 +224,7 @@ def test_limits_are_said(monkeypatch):
         ("xlsx", workbook(a=[["otter"]])),
         ("tar", tarred({"a": "otter", "b": "heron" * 200}, "")),
         ("tgz", tarred({"a": "otter"})),
+        ("eml", mail("otter", {"a.txt": "heron", "b.eml": mail("beaver")})),
         ("zip", zipped({"a": "otter", "b.pdf": pdf("heron")})),
         ("png", png(picture("otter"))),
     ],
@@ -250,7 +252,16 @@ SECRETS = {
 
 
 @pytest.mark.parametrize(
-    ("suffix", "data"), [("zip", zipped(SECRETS)), ("tgz", tarred(SECRETS)), ("eml", mail("hello", SECRETS))], ids=ids
+    ("suffix", "data"),
+    [
+        ("zip", zipped(SECRETS)),
+        ("tgz", tarred(SECRETS)),
+        ("eml", mail("hello", SECRETS)),
+        ("eml", mail("hello", {"forwarded.eml": mail("hi", SECRETS)})),
+        # Under this name xberg opens it, as it does 7z and Outlook files.
+        ("7z", zipped(SECRETS)),
+    ],
+    ids=ids,
 )
 def test_secrets_do_not_get_in_through_a_container(suffix, data):
     document = read(suffix, data, exclude=("private/",))
