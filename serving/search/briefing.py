@@ -107,7 +107,8 @@ def _sources(snapshot: Snapshot, best: Sequence[Symbol], room: int) -> Iterator[
     """The better a symbol, the greater its share of the room. What a short one leaves goes to the next."""
     for place, symbol in enumerate(best):
         lines = dedent("\n".join(declarations_of(snapshot, [symbol]).values())).split("\n")
-        share, shown = room * 2 // (len(best) - place + 1), []
+        share = room * 2 // (len(best) - place + 1)
+        shown: list[str] = []
         for line in (clipped(line, 200) for line in lines):
             if (share := share - len(line.encode()) - 1) < 0:
                 shown.append(f"… {counted(len(lines) - len(shown), 'more line')}: expand {symbol.path}:{symbol.line}")

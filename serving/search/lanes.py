@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import sqrt
@@ -59,14 +59,14 @@ class Filter:
         paths = scope_of(snapshot, None if is_url else self.path, self.language)
         conditions = [
             self.kind and ("kind NOT IN ('document', 'text')" if self.kind == "code" else f"kind = {_text(self.kind)}"),
-            self.files and f"path IN ({', '.join(map(_text, self.files))})",
+            _among(self.files) if self.files else None,
             self.scope and ("starts_with(scope, 'web:')" if self.scope == "web" else f"scope = {_text(self.scope)}"),
             self.language and f"language = {_text(self.language.lower())}",
         ]
         if self.path and is_url:
             conditions.append(f"starts_with(path, {_text(self.path)})")
         elif self.path and paths is not None:
-            conditions.append(f"path IN ({', '.join(map(_text, paths.to_pylist() or ['']))})")
+            conditions.append(_among(paths.to_pylist()))
         return " AND ".join(filter(None, conditions))
 
 
@@ -119,6 +119,10 @@ def _passing(chunks: Part, where: str) -> _Passing:
     ids = chunks.lance_table.search().where(where).select(["id"]).limit(None).to_arrow()["id"].to_numpy()
     cards = chunks.tables["chunks"].where("id", ids, ["card_id"])["card_id"].drop_null().to_numpy()
     return _Passing(frozenset(ids.tolist()), cards)
+
+
+def _among(paths: Sequence[str]) -> str:
+    return f"path IN ({', '.join(map(_text, paths or ['']))})"
 
 
 def _text(value: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import sqrt
 from typing import NamedTuple
 
 from repolake.serving.search.fusion import fuse
@@ -63,7 +64,7 @@ def asks_for_tests(query: str) -> bool:
 
 def _worth(chunk: Chunk, asked: frozenset[str], named: frozenset[str], rules: Rules, handicap: float) -> float:
     place = _place(chunk.path)
-    worth = 1 + rules.path_words * sum(stem in place for stem in asked if len(stem) > 2) / (len(asked) or 1) ** 0.5
+    worth = 1 + rules.path_words * sum(stem in place for stem in asked if len(stem) > 2) / sqrt(len(asked) or 1)
     if chunk.symbol_id and chunk.name.rpartition(".")[2].lower() in named:
         worth *= 1 + rules.names
     if chunk.symbol_id or (chunk.kind == "code" and chunk.card_id):

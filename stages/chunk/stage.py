@@ -95,7 +95,7 @@ def _chunks_of(file: dict[str, Any], symbols: Sequence[Declared]) -> Iterator[_C
 
 def _code(text: str, symbols: Sequence[Declared], is_test: bool) -> Iterator[_Chunk]:
     """Tests are often most of the code, and their names say what they are about: they get no cards."""
-    named = set()
+    named: set[int] = set()
     for symbol, passage in split_code(text, symbols):
         if symbol is None:
             yield _Chunk("code", "", passage, None if is_test or named else _file_card(passage), 2)

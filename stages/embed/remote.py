@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -74,7 +75,7 @@ class Client:
         yield batch
 
     def _request(self, texts: list[str], is_query: bool) -> list[list[float]]:
-        body: dict[str, object] = {"model": self._endpoint.model, "input": texts}
+        body: dict[str, Any] = {"model": self._endpoint.model, "input": texts}
         if self._endpoint.dialect == "voyage":
             body["input_type"] = "query" if is_query else "document"
         try:
