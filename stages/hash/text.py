@@ -1,6 +1,7 @@
 """Bytes to text as it is stored: decoded, with "\\n" line ends, in blocks of whole lines."""
 
 import codecs
+import logging
 from collections.abc import Iterator
 
 from bs4.dammit import UnicodeDammit
@@ -9,6 +10,8 @@ BLOCK_SIZE = 4096
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _SNIFFED = 8000  # as far as git looks for a NUL
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # its warning of replaced characters names no file
 
 
 def decode(data: bytes) -> str | None:

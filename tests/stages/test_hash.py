@@ -59,6 +59,7 @@ def test_what_a_tsconfig_can_extend_is_a_manifest(tmp_path):
         ("notes.md", b"# Notes\n", "text", None),
         ("image.png", b"\x89PNG\r\n\x1a\n\0\0", "skipped", "binary"),
         ("paper.pdf", b"%PDF-1.4\n\xe2\xe3\n", "skipped", "document"),
+        ("noise.txt", bytes(random.Random(0).choices(range(1, 256), k=2000)), "text", None),
         ("deploy", KEY, "skipped", "secret"),
         (
             "server.pem",
