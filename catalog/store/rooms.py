@@ -85,6 +85,12 @@ def choose(db: Connection, member: Member, room: str, *, joined: bool) -> None:
     db.execute("REPLACE INTO room_choices VALUES (?, ?, ?)", (member.name, room, joined))
 
 
+def is_joined(db: Connection, member: Member, room: str) -> bool:
+    scope_of(db, room)
+    found = db.execute(f"SELECT {IS_JOINED} FROM rooms WHERE name = :room", asdict(member) | {"room": room})
+    return bool(found.fetchone()[0])
+
+
 def listing(db: Connection, member: Member) -> list[Row]:
     """Every room, the member's own first."""
     rows = db.execute(

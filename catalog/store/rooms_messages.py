@@ -12,7 +12,7 @@ from typing import Any
 
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.store.database import now
-from repolake.catalog.store.rooms import IS_JOINED, Member, Row, register, scope_of
+from repolake.catalog.store.rooms import IS_JOINED, Member, Row, is_joined, register, scope_of
 
 ENVELOPE = ("id", "room", "sequence", "sender", "subject", "paths", "reply_to", "time")
 _COLUMNS = ", ".join(ENVELOPE)
@@ -46,15 +46,11 @@ def post(
     reply_to: int | None = None,
 ) -> Row:
     """The new message's envelope. Its sender joins the room, to hear the replies, unless it has left it."""
-    scope_of(db, room)
+    if not is_joined(db, member, room):
+        db.execute("INSERT INTO room_choices VALUES (?, ?, true) ON CONFLICT DO NOTHING", (member.name, room))
     if reply_to is not None:
         get(db, reply_to)
     register(db, member)
-    db.execute(
-        f"INSERT INTO room_choices SELECT :name, name, true FROM rooms WHERE name = :room AND NOT {IS_JOINED}"
-        " ON CONFLICT DO NOTHING",
-        _parameters(member, room),
-    )
     (sequence,) = db.execute("SELECT coalesce(max(sequence), 0) + 1 FROM messages WHERE room = ?", [room]).fetchone()
     row = (room, sequence, member.name, member.session, now(), member.root, subject, json.dumps(paths), reply_to, body)
     return _decoded(db.execute(f"INSERT INTO messages VALUES (NULL{', ?' * len(row)}) RETURNING {_COLUMNS}", row))[0]
@@ -86,8 +82,8 @@ def unread(
 
 def count_unread(db: Connection, member: Member, room: str | None = None, through: int | None = None) -> dict[str, int]:
     """By room, without the rooms that have none."""
-    if room is not None:
-        scope_of(db, room)
+    if room is not None and not is_joined(db, member, room):
+        raise RepolakeError(f"you are not in the room {room!r}; room_join joins it, and room_history reads it")
     return dict(db.execute(f"SELECT room, count(*) {_UNREAD} GROUP BY room", _parameters(member, room, through)))
 
 

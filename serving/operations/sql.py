@@ -41,7 +41,7 @@ def sql(
     from repolake.serving.sql.views import Viewer, views_named
 
     _refresh(call, views_named(statement))
-    viewer = Viewer(session.root, session.settings, session.agent.name, call.snapshot)
+    viewer = Viewer(session.root, session.live.settings, session.agent.name, call.snapshot)
     if session.limited:
         from repolake.serving.sql.sandbox import select_limited
 

@@ -79,6 +79,8 @@ def test_leaving_overrules_the_scope(pair):
     bob.room_post("work", "still out")
     ann.room_post("work", "news")
     assert subjects(bob.inbox_read()) == []
+    with pytest.raises(RepolakeError, match="not in the room"):
+        bob.inbox_wait("work")
     bob.room_join("work")
     assert subjects(bob.inbox_read()) == ["news"]
 
