@@ -43,8 +43,10 @@ _creating = threading.Lock()
 
 @cache
 def _new_workshop(root: Path) -> "Workshop":
+    from repolake.catalog.later.lance_namespaces import leave_out
     from repolake.pipelines.later.background import Workshop
 
+    leave_out()
     return Workshop(root)
 
 

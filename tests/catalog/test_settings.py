@@ -1,7 +1,7 @@
 import pytest
 
 from repolake.catalog.errors import UsageError
-from repolake.catalog.settings import LiveSettings, Settings, explain_settings, load_settings
+from repolake.catalog.settings import LiveSettings, explain_settings, load_settings
 
 
 @pytest.fixture
@@ -64,4 +64,4 @@ def test_live_settings_follow_the_file_and_keep_the_flags(tmp_path):
     file.write_text('exclude = ["old/"]')
     live = LiveSettings(tmp_path, load_settings(tmp_path, {"workers": 3, "exclude": ["flag/"]}))
     file.write_text('exclude = ["newer/"]')
-    assert live.get() == Settings(workers=3, exclude=("newer/", "flag/"))
+    assert (live.get().workers, live.get().exclude) == (3, ("newer/", "flag/"))

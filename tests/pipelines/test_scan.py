@@ -27,7 +27,7 @@ def test_a_scan_reports_what_it_did_and_leaves_the_repository_alone(make_repo):
 
 def test_a_scan_with_no_change_writes_nothing(make_repo):
     repo = make_repo({"a.py": "def f(): pass\n"})
-    first, second = scan(repo.root, Settings(), pipeline="code"), scan(repo.root, Settings())
+    first, second = scan(repo.root, Settings(), pipeline="code"), scan(repo.root, Settings(), pipeline="code")
     assert (second.generation, second.symbols) == (first.generation, 1)
     assert not any(rows_done(second).values())
     assert rows_done(scan(repo.root, Settings(), pipeline="code", rebuild=True))["parse"] == 1

@@ -3,6 +3,8 @@
 import os
 import random
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
@@ -71,6 +73,18 @@ def test_what_is_renamed_or_copied_is_neither_extracted_nor_embedded_again(make_
     assert rows_done(report).keys().isdisjoint({"extract", "embed", "history"})
     assert found(lake_of(backlog), "zebra") == {"moved/animals.html"}
     assert len(endpoint.texts) == len(set(endpoint.texts))
+
+
+def test_a_scan_with_no_change_writes_nothing_and_loads_no_lancedb(make_repo, run):
+    repo = make_repo(FILES)
+    run(repo.root, NO_MODELS)
+    manifests = {file: file.stat().st_mtime_ns for file in index_folder(repo.root).glob("*.json")}
+    script = f"from repolake.pipelines.scan import *; scan({str(repo.root)!r}, Settings(models=False))"
+    command = [sys.executable, "-c", f"{script}; import sys; print('lancedb' in sys.modules)"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"
+    assert manifests == {file: file.stat().st_mtime_ns for file in manifests}
+    repo.commit("no file changes")
+    assert {name for name, rows in rows_done(run(repo.root, NO_MODELS)[0]).items() if rows} >= {"history"}
 
 
 def test_a_worktree_starts_from_its_sibling_and_leaves_it_alone(make_repo, run, endpoint, tmp_path):

@@ -80,6 +80,11 @@ def test_one_of_three_servers_embeds_and_another_goes_on_when_it_ends(make_repo,
     for index in others:
         assert eventually(lambda index=index: ask(index, "vectors")[0].vectors()).count_rows() == 10
     assert "2 are beyond a server's budget" in others[0].pending(others[0].current()[0])["vectors"]
+    repo.write({"a.py": functions.replace("task_", "job_")})
+    for index in others:
+        lake = ask(index, "chunks", "vectors")[0]
+        assert (found(lake, "job"), found(lake, "task")) == ({"a.py"}, set())
+        assert len(lake.vectors().search([1.0, 1.0, 1.0]).limit(3).to_arrow()) == 3
 
 
 def test_a_server_records_a_missing_model_once_and_takes_up_another(make_repo, serve, endpoint, home):
