@@ -41,7 +41,8 @@ def evaluate(world: World, unit: Unit, term: Term) -> Value:
 
 
 def value_of(world: World, unit: Unit, term: Term) -> Value:
-    return held(world, evaluate(world, unit, term))
+    value = evaluate(world, unit, term)
+    return held(world, value) if type(value) in (Found, Likely) else value
 
 
 def declared(world: World, definition: Definition) -> Value:

@@ -70,7 +70,7 @@ def _on(
     after: Definition | None = None,
 ) -> Value:
     wanted = static if owner.unit.rules.separate_statics else None
-    value = world.remember(_search, world, owner, name, space, wanted, after)
+    value = world.remember(search, world, owner, name, space, wanted, after)
     if type(value) is Found:
         return Found(value.definitions, receiver)
     if type(value) is Likely and type(value.value) is Found:
@@ -78,7 +78,7 @@ def _on(
     return value
 
 
-def _search(
+def search(
     world: World, owner: Definition, name: str, space: int, static: bool | None, after: Definition | None
 ) -> Value:
     """The first member of that name along the ancestry; where functions overload, those of every ancestor."""

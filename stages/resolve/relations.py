@@ -7,7 +7,7 @@ from repolake.stages.parse.facts import CONSTRUCTOR, HIDDEN, MEMBER, TYPE_KINDS,
 from repolake.stages.parse.terms import ANY
 from repolake.stages.resolve import ancestry, members, overloads
 from repolake.stages.resolve.unit import Unit
-from repolake.stages.resolve.values import Found, Instance, Likely, Value, plain
+from repolake.stages.resolve.values import Found, Instance, Likely, Value, likely, plain
 from repolake.stages.resolve.world import World
 
 
@@ -24,19 +24,21 @@ def relations(world: World, unit: Unit) -> Iterator[Relation]:
             continue
         owner = ancestry.extended(world, block) or block
         implicit = [Instance(base) for base in unit.rules.implicit_bases(world, owner)]
+        named = ancestry.bases(world, block)
         if not owner.flags & HIDDEN and not owner.unit.is_prelude:
-            for base in (*ancestry.bases(world, block), *(implicit if block is owner else ())):
+            for base in (*named, *(implicit if block is owner else ())):
                 yield _relation(owner, "inherits", base, getattr(plain(base), "type", None))
         blocks = [block] if unit.rules.overrides_by_block else dict.fromkeys([*ancestry.parts(world, owner), block])
-        bases = [base for part in blocks for base in ancestry.bases(world, part)]
-        if bases or implicit:
+        bases = [base for part in blocks for base in (named if part is block else ancestry.bases(world, part))]
+        bases += implicit
+        if bases:
             for method in unit.by_parent.get(block.index, ()):
                 if (
                     method.kind in ("method", "property")
                     and method.flags & (MEMBER | HIDDEN) == MEMBER
                     and method.name != CONSTRUCTOR
                 ):
-                    yield from dict.fromkeys(_overridden(world, method, [*bases, *implicit]))
+                    yield from dict.fromkeys(_overridden(world, method, bases))
 
 
 def cyclic_types(world: World, unit: Unit) -> Iterator[Definition]:
@@ -59,10 +61,14 @@ def _reached_from(world: World, start: Definition) -> set[Definition]:
 
 def _overridden(world: World, method: Definition, bases: list[Value]) -> Iterator[Relation]:
     for base in bases:
-        if type(plain(base)) is not Instance:
+        instance = plain(base)
+        if type(instance) is not Instance:
             yield _relation(method, "overrides", base, None)
             continue
-        value = members.member(world, method.unit, base, method.name, ANY)
+        # Not remembered: nearly every such question is asked once, and finds nothing.
+        static = False if method.unit.rules.separate_statics else None
+        value = members.search(world, instance.type, method.name, ANY, static, None)
+        value = value if instance is base else likely(value)
         found = plain(value)
         if type(found) is not Found:
             if found is not None:

@@ -1,14 +1,14 @@
 """Gathers a batch's symbols and references into Arrow tables. Sites meet their answers in one gather."""
 
 from collections.abc import Sequence
-from operator import itemgetter
+from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from repolake.catalog.schemas import CONFIDENCES, REF_KINDS, REFS, SYMBOLS, name_key
-from repolake.stages.parse.facts import DECORATED, EXPORTED, HIDDEN, Body, Definition
+from repolake.stages.parse.facts import DECORATED, EXPORTED, HIDDEN, Body, Definition, Symbol
 from repolake.stages.resolve import ancestry
 from repolake.stages.resolve.sites import LIKELY, NO_SITE, Answer
 from repolake.stages.resolve.unit import Unit, parent_of, symbol_id
@@ -21,40 +21,63 @@ def table_of(schema: pa.Schema, rows: Sequence[tuple[object, ...]]) -> pa.Table:
 
 class SymbolRows:
     def __init__(self) -> None:
-        self._rows: list[tuple[object, ...]] = []
+        self._symbols: list[Symbol] = []
+        self._definitions: list[Definition] = []
+        self._parents: list[int] = []
+        self._spans = [b""]
+        self._paths: list[str] = []
+        self._counts: list[int] = []
 
     def add(self, world: World, unit: Unit, body: Body) -> list[int]:
-        """Add a file's symbols in text order, and give their ids in the order of `body`."""
-        ids, rows, kinds = [], [], unit.rules.shown_kinds
-        for symbol, span in zip(body.symbols, _quads(body.spans).tolist(), strict=True):
-            definition = unit.definitions[symbol.definition]
-            parent = _parent(world, definition)
-            ids.append(symbol_id(definition))
-            names = (
-                symbol.name,
-                name_key(symbol.name),
-                symbol.qualified_name,
-                kinds.get(definition.kind, definition.kind),
-            )
-            text = symbol.start_byte, symbol.end_byte, symbol.signature, symbol.doc
-            flags = bool(definition.flags & EXPORTED), bool(definition.flags & DECORATED), symbol.role
-            rows.append(
-                (symbol.name_byte, (unit.path, ids[-1], *names, *span, *text, parent and symbol_id(parent), *flags))
-            )
-        self._rows += [row for _, row in sorted(rows, key=itemgetter(0))]
+        """Add a file's symbols, and give their ids in the order of `body`."""
+        definitions = [unit.definitions[symbol.definition] for symbol in body.symbols]
+        ids = [symbol_id(definition) for definition in definitions]
+        parents = {
+            index: _symbol_around(world, unit.definitions[index]) for index in {d.parent for d in definitions} - {-1}
+        }
+        self._parents += [parents.get(definition.parent, 0) for definition in definitions]
+        self._symbols += body.symbols
+        self._definitions += definitions
+        self._spans.append(body.spans)
+        self._paths.append(unit.path)
+        self._counts.append(len(ids))
         return ids
 
     def table(self) -> pa.Table:
-        return table_of(SYMBOLS, self._rows)
+        """Each file's symbols in text order."""
+        symbols, definitions = self._symbols, self._definitions
+
+        def numbers(field: str, rows: Sequence[object] = symbols) -> NDArray[np.int64]:
+            return np.fromiter(map(attrgetter(field), rows), np.int64, len(rows))
+
+        file = np.repeat(np.arange(len(self._paths)), self._counts)
+        flags, parents = numbers("flags", definitions), np.array(self._parents, np.int64)
+        columns = [
+            pa.array(self._paths, pa.string()).take(file),
+            numbers("id", definitions),
+            [symbol.name for symbol in symbols],
+            np.array([name_key(symbol.name) for symbol in symbols], np.uint32),
+            [symbol.qualified_name for symbol in symbols],
+            [d.unit.rules.shown_kinds.get(d.kind, d.kind) for d in definitions],
+            *_quads(b"".join(self._spans)).T,
+            numbers("start_byte"),
+            numbers("end_byte"),
+            [symbol.signature for symbol in symbols],
+            [symbol.doc for symbol in symbols],
+            pa.array(parents, mask=parents == 0),
+            flags & EXPORTED != 0,
+            flags & DECORATED != 0,
+            [symbol.role for symbol in symbols],
+        ]
+        return pa.table(columns, schema=SYMBOLS).take(np.lexsort((numbers("name_byte"), file)))
 
 
-def _parent(world: World, definition: Definition) -> Definition | None:
-    """The nearest symbol around a definition; for a member of an extension, the type that it extends."""
-    parent = parent_of(definition)
+def _symbol_around(world: World, parent: Definition | None) -> int:
+    """The id of a parent that is a symbol, or of the type that an extension extends; 0 if there is none."""
     while parent is not None and parent.flags & HIDDEN:
         owner = ancestry.extended(world, parent)
         parent = owner if owner not in (None, parent) and not owner.unit.is_prelude else parent_of(parent)
-    return parent
+    return 0 if parent is None else symbol_id(parent)
 
 
 class RefRows:
