@@ -15,6 +15,7 @@ from repolake.serving.git.operations.rows import commit_line
 from repolake.serving.git.related import companion_line, related_commits, usual_companions
 from repolake.serving.graph.testing.harness import in_tests, is_test_function
 from repolake.serving.graph.walk.inward import users
+from repolake.serving.graph.walk.outward import unresolved_calls
 from repolake.serving.graph.walk.trace import trace
 from repolake.serving.lookup.paths import paths_at
 from repolake.serving.lookup.source import declarations_of
@@ -84,6 +85,8 @@ def brief(call: Call, task: str, affected: Sequence[str], offset: int, max_token
             yield f"## {section}"
             yield from (row.text for row in run)
 
+    if unresolved := sum(map(len, unresolved_calls(snapshot, [symbol.id for symbol in best]).values())):
+        notes.append(f"{counted(unresolved, 'call')} in this source not resolved; find_callees lists them")
     notes += searcher.notes
     found = f"the best of {counted(len(hits), 'hit')}" if hits else "nothing matches"
     headline = f"context for {clipped(task, 60)!r}: {found}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from repolake.catalog.errors import RepolakeError, UsageError
 from repolake.catalog.lake import Lake
 from repolake.catalog.later import lance
+from repolake.serving.search.fusion import fuse
 from repolake.serving.search.lanes import DEPTH, Chunk, Filter, by_graph, by_keywords, by_vector
 from repolake.serving.search.ranking import Hit, Rules, rank
 from repolake.serving.session import Call
@@ -94,12 +95,14 @@ def find(call: Call, query: str, only: Filter, rerank: bool = False) -> Found:
 
 
 def reranked(call: Call, hits: list[Hit]) -> list[Hit]:
-    """The first hits in the order of a cross-encoder, which reads each beside the query."""
+    """The first hits, reordered with a cross-encoder that reads each beside the query."""
     if not (first := hits[:RERANKED]):
         return []
     texts = [f"{hit.chunk.path} {hit.chunk.name}\n{hit.chunk.text}"[:_MOST_CHARACTERS] for hit in first]
     scores = load_reranker(call.session.settings)(first[0].query[:_MOST_CHARACTERS], texts)
-    order = sorted(range(len(first)), key=lambda row: -scores[row])
+    rows = range(len(first))
+    # By itself, a model that was trained on prose puts documentation above the code that it describes.
+    order = fuse({"search": rows, "model": sorted(rows, key=lambda row: -scores[row])})
     return [first[row]._replace(score=first[place].score) for place, row in enumerate(order)] + hits[RERANKED:]
 
 

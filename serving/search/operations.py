@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from repolake.serving.answer import Answer, Page, by_file, counted
+from repolake.serving.answer import Answer, Page, by_file, clipped, counted
 from repolake.serving.arguments import IncludeContent, Language, Limit, MaxTokens, Offset, PathFilter
 from repolake.serving.registry import operation
 from repolake.serving.session import Call
@@ -33,7 +33,7 @@ def search(
     items = hit_items(call.snapshot, found.hits[offset : offset + limit], include_content)
     is_several = len({hit.query for hit in found.hits}) > 1
     page = Page(items, len(found.hits), offset, by_file(lambda item: hit_row(item, is_several)), COLUMNS)
-    headline = f"{'the best ' if found.is_cut else ''}{counted(len(found.hits), 'hit')} for {query!r}"
+    headline = f"{'the best ' if found.is_cut else ''}{counted(len(found.hits), 'hit')} for {clipped(query, 100)!r}"
     facts = {"exhaustive": not found.is_cut} | ({"notes": found.notes} if found.notes else {})
     return Answer(headline, facts, page, found.notes)
 

@@ -47,4 +47,9 @@ def hit_row(item: Item, names_query: bool = False) -> str:
         heading = f"{clipped(item['name'], _WIDTH // 2, len(item['name']))}: " if item["name"] else ""
         row = f"{place} {heading}{item['excerpt']}"
     row += f" [{' '.join(item['lanes'])}{'; ' + clipped(item['query'], 30) if names_query else ''}]"
-    return "\n    ".join([row, *item["content"].split("\n")]) if "content" in item else row
+    if "content" not in item:
+        return row
+    lines = item["content"].split("\n")
+    first, last = item["content_line"], item["content_line"] + len(lines) - 1
+    is_part = first > item["line"] or last < item["end_line"]
+    return "\n    ".join([row + (f" (lines {first}-{last} only)" if is_part else ""), *lines])

@@ -12,10 +12,12 @@ _MARK = re.compile(
         [ ]{0,3}(?P<fence>```|~~~(?!~))(?![^\n]*```)
       | (?P<marks>\#{1,6}|={1,6})[ ]+(?P<marked>[^\s=][^\n]{0,200})$
       | \\(?P<subs>(?:sub)*)section\*?\{(?P<braced>[^}\n]{1,200})\}
-      | (?P<underlined>[\w`"'*(:.][^\n]{0,200})\n(?P<rule>[-=~^*+\#"])(?P=rule){2,}$
+      | (?P<underlined>[\w`"'*(:.][^\n]{0,200}+)\n(?P<rule>[-=~^*+\#"])(?P=rule){2,}$
     )""",
     re.MULTILINE | re.VERBOSE,
 )
+_FRONT_MATTER = re.compile(r"---\n(?:[^\n]*+\n){0,100}?---\n")
+_TITLE = re.compile(r"^title: +([^\n]{1,200})", re.MULTILINE)
 _HEADINGS_KEPT = 3
 
 
@@ -35,7 +37,10 @@ def split_prose(text: str) -> Iterator[tuple[str, Passage]]:
 def _headings(text: str) -> Iterator[tuple[int, int, int, str]]:
     """(start, end, level, title). An underline's level is given by the order in which the kinds of it appear."""
     fence, rules = None, dict[str, int]()
-    for match in _MARK.finditer(text):
+    front = _FRONT_MATTER.match(text)
+    if front and (stated := _TITLE.search(front[0])) and (title := stated[1].strip("\"' ")):
+        yield 0, front.end(), 0, title
+    for match in _MARK.finditer(text, front.end() if front else 0):
         if match["fence"]:
             fence = None if fence == match["fence"] else fence or match["fence"]
         elif not fence:

@@ -130,7 +130,8 @@ def _prose(text: str, page: int | None, title: str | None, is_data: bool) -> Ite
         name = headings or title or ""
         # Prose has no name and signature to stand for it, so more of it is embedded.
         card = _card(name, _DECORATION.sub(" ", passage.text), 2 * _CARD_CHARACTERS)
-        yield _Chunk("document", name, passage, card or None, 0.05 if is_data else 0.9, page=page)
+        # The head of a table says what it is about.
+        yield _Chunk("document", name, passage, None if is_data and passage.line > 1 else card or None, 0.9, page=page)
 
 
 def _card(name: str, text: str, most: int = _CARD_CHARACTERS) -> str:

@@ -42,6 +42,7 @@ class Cart {
         ("= Book\none\n== Part\ntwo", [("Book", 1), ("Book > Part", 3)]),
         ("\\section{A}\none\n\\subsection{B}\ntwo", [("A", 1), ("A > B", 3)]),
         ("# Only a title", [("Only a title", 1)]),
+        ("---\ntitle: 'Set-up'\nlayout: page\n---\none\n# A\ntwo", [("Set-up", 1), ("Set-up > A", 6)]),
         ("", []),
     ],
 )
