@@ -45,13 +45,12 @@ def _open(runner: Any, model: Model, **description: Any) -> Any:
 
     # fastembed takes each name once, and a folder may hold another model later.
     name, file = f"repolake/{uuid.uuid4().hex}", _file_to_run(model)
+    _download(model, file)
     try:
-        _download(model, file)
         runner.add_custom_model(name, sources=ModelSource(hf=name), model_file=file, **description)
         return runner(name, cache_dir=str(model.folder), threads=1, specific_model_path=str(model.folder))
-    except Exception as error:  # The hub, the tokenizer and ONNX Runtime have no error type in common.
-        reason = str(error).strip().partition("\n")[0][:160] or type(error).__name__
-        raise RepolakeError(f"cannot load the model {model.source}: {reason}") from None
+    except Exception as error:  # The tokenizer and ONNX Runtime have no error type in common.
+        raise RepolakeError(f"cannot load the model {model.source}: {_reason(error)}") from None
 
 
 def _download(model: Model, file: str) -> None:
@@ -59,8 +58,15 @@ def _download(model: Model, file: str) -> None:
     if isinstance(model.source, str) and not (model.folder / file).is_file():
         from huggingface_hub import hf_hub_download
 
-        for name in (*TOKENIZER_FILES, file):
-            hf_hub_download(model.source, name, local_dir=model.folder)
+        try:
+            for name in (*TOKENIZER_FILES, file):
+                hf_hub_download(model.source, name, local_dir=model.folder)
+        except Exception as error:  # Nor have the hub and its HTTP client.
+            raise RepolakeError(f"cannot download the model {model.source}: {_reason(error)}") from None
+
+
+def _reason(error: BaseException) -> str:
+    return str(error.__cause__ or error).strip().partition("\n")[0][:160] or type(error).__name__
 
 
 def _file_to_run(model: Model) -> str:
