@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from math import sqrt
 from typing import NamedTuple
 
 from repolake.serving.search.fusion import fuse
@@ -27,7 +26,6 @@ class Rules:
 
     graph: float = 0.2  # the weight of that lane
     names: float = 1.0
-    path_words: float = 0.25
     definitions: float = 0.7
     several_hits: float = 0.25
     unembedded: float = 0.8
@@ -63,8 +61,7 @@ def asks_for_tests(query: str) -> bool:
 
 
 def _worth(chunk: Chunk, asked: frozenset[str], named: frozenset[str], rules: Rules, handicap: float) -> float:
-    place = _place(chunk.path)
-    worth = 1 + rules.path_words * sum(stem in place for stem in asked if len(stem) > 2) / sqrt(len(asked) or 1)
+    worth = 1.0
     if chunk.symbol_id and chunk.name.rpartition(".")[2].lower() in named:
         worth *= 1 + rules.names
     if chunk.symbol_id or (chunk.kind == "code" and chunk.card_id):
@@ -96,12 +93,6 @@ def _identifiers(query: str) -> frozenset[str]:
 
 def _best_first(hits: Sequence[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
-
-
-@lru_cache(1 << 14)
-def _place(path: str) -> str:
-    """A file's name and its folder's. Their words often run together, so they are searched as text."""
-    return "/".join(path.lower().split("/")[-2:]).rsplit(".", 1)[0]
 
 
 @lru_cache(1 << 14)
