@@ -56,9 +56,13 @@ GROUPS = {
     ),
     "docs": Group("Documents, scans and crawled pages", "query", ("documents.operations",)),
     "web": Group("Fetch and index web pages", "web", ("web.operations",)),
-    "memory": Group("What agents and people have learnt", "memory", ()),
-    "topic": Group("Workspaces for tasks", "memory", ()),
-    "governance": Group("Memories proposed from history", "memory", ()),
+    "memory": Group(
+        "What agents and people have learnt",
+        "memory",
+        tuple(f"memory.operations.{name}" for name in ("memories", "links", "exchange")),
+    ),
+    "topic": Group("Workspaces for tasks", "memory", ("memory.operations.topics", "memory.operations.briefs")),
+    "governance": Group("Memories proposed from history", "memory", ("memory.operations.governance",)),
     "comms": Group("Rooms where agents talk, across repositories", "comms", ("comms.rooms", "comms.messages")),
     "cache": Group("The indexes kept on this machine", "repo", ("operations.cache",)),
 }

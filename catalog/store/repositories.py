@@ -38,9 +38,14 @@ def rename(old: str, new: str) -> None:
     with reading() as db:
         if not _tables_with(db, old):
             return
+    from repolake.catalog.store.memory.merging import merge_namesakes
+
     with writing() as db:
         for table in _tables_with(db, old):
             db.execute(f"UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?", (new, old))
+        merge_namesakes(db, old, new)
+        for table in _tables_with(db, old):
+            db.execute(f"DELETE FROM {table} WHERE repository = ?", [old])
 
 
 def _tables_with(db: sqlite3.Connection, repository: str) -> list[str]:

@@ -54,6 +54,8 @@ FETCHED_VIEWS: dict[str, str] = {
     "cochanges": "git.views:cochanges",
     "documents": "sql.lake_views:documents",
     "chunks": "sql.lake_views:chunks",
+    "memories": "memory.views:memories",
+    "proposals": "memory.views:proposals",
 }
 _LISTS_VIEWS = re.compile(
     r"information_schema|duckdb_|sqlite_|pg_|\b(?:show|describe|pragma)\b.*tables|^\s*describe\W*$"

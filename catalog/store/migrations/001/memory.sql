@@ -30,6 +30,10 @@ CREATE TABLE memory_versions (
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
     updated_at TEXT NOT NULL,
     author TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    files TEXT NOT NULL,
+    symbols TEXT NOT NULL,
+    commits TEXT NOT NULL,
     value TEXT NOT NULL
 );
 CREATE INDEX memory_versions_by_memory ON memory_versions (memory, updated_at);

@@ -1,0 +1,1 @@
+"""Memories, their links, topics and proposals. Each function works inside a transaction of its caller."""

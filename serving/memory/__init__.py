@@ -1,0 +1,1 @@
+"""Memories, topics and proposals."""

@@ -1,0 +1,123 @@
+"""Whether the files and symbols that a memory cites are still what they were, by the live index."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import pyarrow as pa
+import xxhash
+
+from repolake.catalog.errors import RepolakeError
+from repolake.catalog.snapshot import Snapshot
+from repolake.catalog.store.memory.records import Memory
+from repolake.serving.answer import AmbiguousSymbol
+from repolake.serving.lookup.addresses import find_symbol
+from repolake.serving.sql.engine import query_slice
+
+_UNKNOWN = "?"  # as a fingerprint: it may be there, but the index cannot tell
+_ANY = ""  # it is there, and has no fingerprint
+
+# Rows with a memory are what it cites; the others are what the index has now.
+_ROWS = pa.schema({"memory": pa.int32(), "is_symbol": pa.bool_(), "name": pa.string(), "print": pa.string()})
+_FINDINGS = f"""
+    SELECT cited.memory, cited.name, CASE
+        WHEN live.print IS NULL THEN 'gone'
+        WHEN live.print = '{_UNKNOWN}' THEN 'unknown'
+        WHEN cited.print IS NULL OR cited.print = live.print THEN 'same'
+        WHEN cited.is_symbol THEN 'changed'
+        ELSE 'edited' END
+    FROM (SELECT * FROM slice WHERE memory IS NOT NULL) AS cited
+    LEFT JOIN (SELECT * FROM slice WHERE memory IS NULL) AS live USING (is_symbol, name)
+"""
+# The gravest finding comes first.
+_MEANINGS: dict[str, tuple[Literal["verified", "stale", "unverified"], str]] = {
+    "gone": ("stale", "{} is gone"),
+    "changed": ("stale", "{} has changed since"),
+    "unknown": ("unverified", "{} is not indexed"),
+    "edited": ("verified", "{} exists, but was edited since"),
+}
+
+
+def findings(snapshot: Snapshot, memories: Sequence[Memory]) -> list[tuple[str, str | None]]:
+    """The verdict on each memory, and its reason."""
+    files = {path for memory in memories for path in memory.files}
+    symbols = {address for memory in memories for address in memory.symbols}
+    rows: list[_Row] = [_Row(None, False, *each) for each in _file_prints(snapshot, files)]
+    rows += (_Row(None, True, *each) for each in _symbol_prints(snapshot, symbols))
+    for at, memory in enumerate(memories):
+        rows += (_Row(at, False, path, memory.prints.get(path)) for path in memory.files)
+        rows += (_Row(at, True, address, memory.prints.get(address)) for address in memory.symbols)
+    found: list[dict[str, list[str]]] = [{} for _ in memories]
+    for at, name, finding in query_slice(_FINDINGS, pa.table(list(zip(*rows, strict=True)), schema=_ROWS)):
+        found[at].setdefault(finding, []).append(name)
+    return list(map(_gravest, found))
+
+
+def fingerprints(snapshot: Snapshot, files: Collection[str], symbols: Collection[str]) -> dict[str, str]:
+    """Where a symbol is cited, it speaks for its file: an edit elsewhere in the file is of no account."""
+    whole = set(files) - {address.partition("::")[0] for address in symbols}
+    found = (*_file_prints(snapshot, whole), *_symbol_prints(snapshot, symbols))
+    return {name: print for name, print in found if print not in (_ANY, _UNKNOWN)}
+
+
+class _Row(NamedTuple):
+    memory: int | None
+    is_symbol: bool
+    name: str
+    print: str | None
+
+
+def _gravest(found: dict[str, list[str]]) -> tuple[str, str | None]:
+    for finding, (verdict, reason) in _MEANINGS.items():
+        if names := found.get(finding):
+            return verdict, reason.format(min(names)) + (f" (and {len(names) - 1} more)" if names[1:] else "")
+    return "verified", None
+
+
+def _file_prints(snapshot: Snapshot, paths: Collection[str]) -> Iterator[tuple[str, str]]:
+    rows = snapshot.files.of_paths(pa.array(list(paths), pa.string()), ["path", "content_id"])
+    indexed = dict(zip(*rows.to_pydict().values(), strict=True))
+    for path in paths:
+        if path in indexed:
+            yield path, (indexed[path] or _ANY)[:16]
+        elif os.path.lexists(place := os.path.join(snapshot.manifest.root, path)):
+            yield path, _ANY if os.path.isdir(place) else _UNKNOWN
+
+
+def _symbol_prints(snapshot: Snapshot, addresses: Collection[str]) -> Iterator[tuple[str, str]]:
+    by_file: dict[str, dict[str, str]] = {}
+    for address in addresses:
+        path, separator, name = address.partition("::")
+        by_file.setdefault(path if separator else "", {})[address] = name
+    for path, wanted in by_file.items():
+        status = snapshot.files.of_path(path, ["status"])["status"].to_pylist()
+        if status == ["indexed"]:
+            sources = _sources(snapshot, path, set(wanted.values()))
+        elif status:
+            yield from ((address, _UNKNOWN) for address in wanted)
+            continue
+        else:
+            sources = {}
+        for address, name in wanted.items():
+            if name in sources:
+                yield address, xxhash.xxh3_64_hexdigest(b"".join(sources[name].split()))
+            elif not (path and "." in path) and _is_known(snapshot, address):
+                yield address, _ANY
+
+
+def _sources(snapshot: Snapshot, path: str, names: Collection[str]) -> dict[str, bytes]:
+    data, sources = (snapshot.text_of(path) or "").encode(), dict[str, bytes]()
+    spans = snapshot.symbols.of_path(path, ["qualified_name", "start_byte", "end_byte"])
+    for name, start, end in zip(*spans.to_pydict().values(), strict=True):
+        if name in names:
+            sources[name] = sources.get(name, b"") + data[start:end]
+    return sources
+
+
+def _is_known(snapshot: Snapshot, address: str) -> bool:
+    """For an address without a file: one that was imported, or put before its symbol existed."""
+    try:
+        find_symbol(snapshot, address)
+    except RepolakeError as error:
+        return isinstance(error, AmbiguousSymbol)
+    return True

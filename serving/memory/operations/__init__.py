@@ -1,0 +1,1 @@
+"""The memory, topic and governance groups."""
