@@ -47,7 +47,9 @@ def call_trees(
         look_up(list(level.values()))
         grown = []
         for place, caller in level.items():
-            links = sorted(calls[caller.id].values(), key=interest)
+            # Below the first level, what the tree shows already is not repeated.
+            links = [link for link in calls[caller.id].values() if len(place) == 1 or link.far.id not in expanded]
+            links.sort(key=interest)
             hidden[place] = len(links[width:])
             for position, link in enumerate(sorted(links[:width], key=lambda link: link.line or 0)):
                 grown.append(Branch((*place, position), caller, (), link.far, link.confidence != "exact"))

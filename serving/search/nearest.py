@@ -1,7 +1,7 @@
 """The cards whose vectors are nearest to a query's."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,10 @@ from repolake.stages.embed.embedder import Vectors
 
 Cards = NDArray[np.int64]
 
-# Up to this many vectors are kept in memory and all compared: that is exact, and several times quicker than an index.
-MOST_COMPARED = 100_000
+# Up to this many vectors are searched in memory, which is several times quicker than Lance's index.
+MOST_IN_MEMORY = 100_000
+# Reading more than this in full costs milliseconds, so their signs choose a shortlist first.
+MOST_EXACT, SHORTLIST = 5000, 1500
 
 _MOST_LISTED = 2000
 _MOST_OVERSAMPLING = 20
@@ -20,17 +22,18 @@ _MOST_OVERSAMPLING = 20
 def nearest(table: Any, query: Vectors, count: int, among: Cards | None) -> dict[int, float]:
     """Each card's cosine. `table` is one version of the vectors. Cards beside `among` may come too."""
     rows = _count(table)
-    if rows > MOST_COMPARED:
+    if rows > MOST_IN_MEMORY:
         return _from_index(table, rows, query, count, among)
-    cards, blocks = _in_memory(table)
-    if not blocks:
+    if not rows:
         return {}
-    cosines = np.concatenate([block @ query for block in blocks])
-    if among is not None:
-        passing = np.isin(cards, among)
-        cards, cosines = cards[passing], cosines[passing]
-    best = np.argpartition(-cosines, count)[:count] if len(cards) > count else slice(None)
-    return dict(zip(cards[best].tolist(), cosines[best].tolist(), strict=True))
+    held = _in_memory(table)
+    chosen = np.arange(rows) if among is None else np.flatnonzero(np.isin(held.cards, among))
+    if len(chosen) > MOST_EXACT:
+        differing = np.bitwise_count(held.signs ^ _signs(query[None], held.centre)).sum(axis=0, dtype=np.int32)
+        chosen = chosen[np.argpartition(differing[chosen], SHORTLIST)[:SHORTLIST]]
+    cosines = held.vectors.take(chosen, axis=0) @ query
+    best = np.argsort(-cosines, kind="stable")[:count]
+    return dict(zip(held.cards[chosen[best]].tolist(), cosines[best].tolist(), strict=True))
 
 
 @lru_cache(1)
@@ -38,11 +41,25 @@ def _count(table: Any) -> int:
     return int(table.count_rows())
 
 
+class _Held(NamedTuple):
+    cards: Cards
+    vectors: Vectors
+    centre: Vectors
+    signs: NDArray[np.uint64]
+
+
 @lru_cache(1)
-def _in_memory(table: Any) -> tuple[Cards, list[Vectors]]:
+def _in_memory(table: Any) -> _Held:
     rows = table.to_arrow()
-    blocks = [block.flatten().to_numpy().reshape(-1, block.type.list_size) for block in rows["vector"].chunks]
-    return rows["card_id"].to_numpy(), blocks
+    vectors = rows["vector"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
+    centre = vectors.mean(axis=0)
+    return _Held(rows["card_id"].to_numpy(), vectors, centre, _signs(vectors, centre))
+
+
+def _signs(vectors: Vectors, centre: Vectors) -> NDArray[np.uint64]:
+    """A bit for each dimension, and a column for each vector."""
+    bits = np.packbits(vectors > centre, axis=1)
+    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64).T.copy()
 
 
 def _from_index(table: Any, rows: int, query: Vectors, count: int, among: Cards | None) -> dict[int, float]:
