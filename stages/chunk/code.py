@@ -28,7 +28,6 @@ class Declared(NamedTuple):
     line: int
     start_line: int
     end_line: int
-    parent_id: int | None
     doc: str | None
 
 

@@ -10,7 +10,7 @@ from repolake.stages.chunk.words import stems
 
 
 def declared(number, name, kind, line, end_line):
-    return Declared(number, name, kind, line, line, end_line, None, None)
+    return Declared(number, name, kind, line, line, end_line, None)
 
 
 def test_code_is_cut_along_symbols_with_their_comments():
