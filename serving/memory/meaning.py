@@ -11,7 +11,7 @@ from repolake.catalog.store.memory.records import Scope
 from repolake.serving.session import Session
 
 _BATCH = 16
-_MOST_FOR_A_COMMAND = 500
+_MOST_FOR_A_COMMAND = 32 * _BATCH
 _EMBEDDED_CHARACTERS = 1000
 
 _at_work = threading.Lock()
