@@ -42,6 +42,8 @@ def _origin(git: Path, folder: Path, _config: object) -> Path | str | None:
     url = os.fsdecode(run_git(git, folder, ["ls-remote", "--get-url", "origin"])).strip()
     if url in ("", "origin"):
         return None
+    if "://" in url and not url.startswith("file://"):
+        return remote_name(printable(url))  # one that cannot be read is no folder, and may hold a password
     local = unquote(urlsplit(url).path) if url.startswith("file://") else os.path.expanduser(url)
     return remote_name(printable(url)) or Path(os.path.realpath(folder / local))
 

@@ -52,9 +52,16 @@ def use_together(shown: Sequence[Stored]) -> None:
 
 
 def relevant_memories(call: Call, task: str, paths: Sequence[str] = (), limit: int = 3) -> list[Item]:
-    """Nobody asked for these, so a hit needs a second sign: a cited path, both lanes, or two words of the task."""
-    if not store_file().exists():
+    """For an answer that is about something else, and so must not fail with the store."""
+    try:
+        return _relevant(call, task, paths, limit) if store_file().exists() else []
+    except RepolakeError as error:
+        call.pending(f"Memories are left out: {error}.")
         return []
+
+
+def _relevant(call: Call, task: str, paths: Sequence[str], limit: int) -> list[Item]:
+    """Nobody asked for these, so a hit needs a second sign: a cited path, both lanes, or two words of the task."""
     which = Filter(scope_of(call), archived=False)
     with reading() as db:
         if not memories.exist(db, which):

@@ -20,6 +20,8 @@ _AUTOMATIC_CONFIDENCE = 0.5
 _MOST_AUTOMATIC = 8
 _CANDIDATES = 20
 _TELLING_WORDS = 12
+_LONGEST_WORDS = 6
+_SMALL_STORE = 2000
 _LATEST_HOLDERS = 100
 _GAIN = 0.1
 _ENDS = ("source", "target", "source_tier", "target_tier")
@@ -82,8 +84,10 @@ def link_new(db: sqlite3.Connection, scope: Scope, new: Stored) -> int:
     """Link a memory that was just put. Automatic links of its earlier value go, unless use has borne them out."""
     db.execute("DELETE FROM memory_links WHERE (source = ?1 OR target = ?1) AND automatic AND NOT uses", [new.id])
     words = keywords(new.memory.value)
-    telling = sorted(words, key=len, reverse=True)[:_TELLING_WORDS]
-    near = memories.by_id(db, ranked(db, Filter(scope), telling, _CANDIDATES, budget=200))
+    telling = sorted(words, key=len, reverse=True)[:_LONGEST_WORDS]
+    # Only in a small store can a put afford to look for all its words.
+    asked = words if new.id <= _SMALL_STORE else telling
+    near = memories.by_id(db, ranked(db, Filter(scope), asked, _CANDIDATES, budget=200))
     return add_automatic(db, _closest(new.id, set(words), {id: set(keywords(each.value)) for id, each in near}))
 
 

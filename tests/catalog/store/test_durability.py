@@ -11,6 +11,7 @@ from repolake.catalog.store import schema
 from repolake.catalog.store.database import reading, store_file, writing
 from repolake.catalog.store.memory import keywords, memories
 from repolake.catalog.store.memory.records import Scope
+from repolake.catalog.store.repositories import remote_name
 
 DUMP = Path(__file__).parents[2] / "fixtures/store/version-1.sql"
 SCOPE = Scope("example.invalid/shop", "ada")
@@ -44,7 +45,7 @@ def restore(version=1):
 def layout():
     with reading() as db:
         rows = db.execute("SELECT name, sql FROM sqlite_schema WHERE name NOT LIKE 'memory_words_%'")
-        return {name: sql for name, sql in rows}
+        return dict(rows)
 
 
 def test_version_1_is_read_and_becomes_what_a_new_store_is(home, tmp_path, monkeypatch):
@@ -99,3 +100,16 @@ def test_killed_writers_lose_and_repeat_nothing(home):
         assert db.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
     assert {line.decode().strip() for line in acknowledged} <= set(stored)
     assert 5000 < len(set(stored)) == len(stored) <= len(acknowledged) + 3
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "git@github.com:Org/App.git",
+        "https://token@www.github.com/org/app/",
+        "https://me:p@ss/w#rd@GitHub.com:443/org/app.git?key=1",
+        "ssh://git@ssh.github.com:443/org/app",
+    ],
+)
+def test_a_remote_has_one_name_without_credentials(url):
+    assert remote_name(url) == "github.com/org/app"

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import subprocess
 from dataclasses import replace
@@ -7,6 +8,7 @@ import pytest
 
 from repolake.serving.memory.recall import relevant_memories
 from repolake.serving.session import Call
+from tests.serving.test_mcp import answer, connected
 
 CODE = {"a.py": "def rate():\n    return 3\n\n\ndef other():\n    pass\n", "b.py": "x = 1\n"}
 
@@ -218,3 +220,16 @@ def test_proposals_wait_for_a_decision_which_lasts(repo):
     (found,) = repo.json("memory_search", query="q.py")["items"]
     assert (found["files"], len(found["commits"]), found["verdict"]) == (["p.py", "q.py"], 5, "verified")
     assert repo.rows("sql", "status", query="SELECT status FROM proposals ORDER BY 1") == [("accepted",), ("rejected",)]
+
+
+def test_over_mcp_sql_shows_an_agent_its_own_memories_only(repo, program):
+    repo.json("memory_put", key="theirs", value="secret plan", tier="individual")
+
+    async def talk():
+        async with connected(program, repo.root) as client:
+            await answer(client, "memory_put", key="mine", value="my plan", tier="individual")
+            found = await answer(client, "memory_search", query="plan")
+            rows = await answer(client, "sql", query="SELECT key FROM memories")
+            return [item["key"] for item in (*found["items"], *rows["items"])]
+
+    assert asyncio.run(talk()) == ["mine", "mine"]
