@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from repolake.catalog.lake import Lake
     from repolake.stages.crawl.records import Harvest, Plan
 
-Url = Annotated[str, Meta(min_length=1, description="An http or https URL")]
+Url = Annotated[str, Meta(min_length=1, description="http or https")]
 Depth = Annotated[int, Meta(ge=1, le=20, description="Most links from url")]
-MaxPages = Annotated[int, Meta(ge=1, le=10_000, description="Most URLs to request")]
-PathContains = Annotated[str, Meta(description="Only URLs with this in their path")]
+MaxPages = Annotated[int, Meta(ge=1, le=10_000, description="Most requests")]
+PathContains = Annotated[str, Meta(description="Part of a URL's path")]
 Timeout = Annotated[int, Meta(ge=1, le=3600, description="Most seconds")]
 
 _FAILURES_SHOWN = 10

@@ -1,15 +1,17 @@
 import copy
-from dataclasses import replace
 
 import pytest
 from msgspec.structs import replace as with_fields
 
 from repolake.catalog.errors import UsageError
+from repolake.pipelines.live import LiveIndex
+from repolake.serving.session import Session
 
 
 def as_agent(opened, **settings):
     agent = copy.copy(opened)
-    agent.session = replace(opened.session, settings=with_fields(opened.session.settings, **settings), limited=True)
+    limits = with_fields(opened.session.settings, **settings)
+    agent.session = Session(opened.root, limits, LiveIndex(opened.root, limits, "check"), limited=True)
     return agent
 
 
