@@ -36,7 +36,8 @@ import sys
 from repolake.serving.mcp.tools import list_tools
 import repolake.serving.comms.presence, repolake.serving.cli.parser, repolake.pipelines.live
 [tool.definition() for tool in list_tools().values()]
-print(sorted({"numpy", "pyarrow", "duckdb", "polars", "rich", "pydantic", "mcp", "lancedb", "scrapy", "xberg", "fastembed", "psutil"} & set(sys.modules)))
+heavy = "numpy pyarrow duckdb polars rich pydantic mcp lancedb scrapy xberg fastembed psutil".split()
+print(sorted(sys.modules.keys() & heavy))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
