@@ -89,8 +89,7 @@ def find_definition(
     call: Call,
     path: FilePath,
     line: Annotated[int, Meta(ge=1, le=2**31 - 1, description="From 1")],
-    column: Annotated[int, Meta(ge=1, description="From 1; else every name")]
-    | None = None,
+    column: Annotated[int, Meta(ge=1, description="From 1; else every name")] | None = None,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Answer:
