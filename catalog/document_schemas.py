@@ -20,7 +20,7 @@ _DESCRIPTION = {
 }
 
 # Pages count from 1. A format without pages has one. In an archive or a mail, the members' pages follow each other.
-# `part` names the member, the sheet or both.
+# `part` names the member with its own page, the sheet or both.
 _PAGE = {"page": pa.int32(), "part": pa.string(), "text": pa.large_string()}
 
 # What both stages give. The OCR stage's row takes the place of the extract stage's.

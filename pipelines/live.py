@@ -89,6 +89,10 @@ class LiveIndex:
         """The later parts, of which those named are brought up to date. A server waits no longer than `wait_s`."""
         return self._parts.lake(snapshot, self._settings.get(), parts, wait_s)
 
+    def check_vectors(self, lake: Lake, dimensions: int) -> None:
+        """Raises, and has the vectors made anew, if a query's vector is of another length than theirs."""
+        self._parts.check_vectors(lake, dimensions)
+
     def pending(self, snapshot: Snapshot) -> dict[str, str]:
         """A sentence for each later part that is not complete. Starts no work."""
         history = {"history": "The history is not up to date yet."} if self.history.pending() else {}

@@ -39,7 +39,7 @@ def scan(
     on_ray = not ray_only_if_large and (chosen == "ray" or (chosen == "auto" and bool(settings.ray_address)))
     dag = load_pipeline(pipeline)
     hints = inside(root, paths)
-    with contextlib.closing(LocalPool(dag, settings.workers)) as pool:
+    with contextlib.closing(LocalPool(dag, settings.workers)) as pool, contextlib.ExitStack() as lasting:
         # Workers load their libraries while this process loads its own, which is why those are imported below.
         if not on_ray:
             has_nothing_to_start_from = rebuild or not any(folders().indexes.glob(f"*/{MANIFEST}"))
@@ -49,7 +49,7 @@ def scan(
         from repolake.pipelines.update.upkeep import tidy
 
         indexer = Indexer(root, dag, pool)
-        update = indexer.update(Request(settings, hints, rebuild, on_ray, on_progress))
+        update = indexer.update(Request(settings, hints, rebuild, on_ray, on_progress, lasting))
         tidy(indexer, update)
         report = summarize(indexer, update)
         if len(dag.code_map) == len(dag.stages):
@@ -57,7 +57,11 @@ def scan(
         from repolake.pipelines.later.scan import scan_later_parts
 
         request = Request(settings, None, rebuild, on_ray or update.run.executor == "ray", on_progress)
-        return scan_later_parts(indexer, request, report)
+        report = scan_later_parts(indexer, request, report)
+        if report.stages != update.run.stages:
+            whole = msgspec.structs.replace(update.run, executor=report.executor, ms=report.ms, stages=report.stages)
+            indexer.record(whole)
+        return report
 
 
 def inside(root: Path, paths: Sequence[str] | None) -> list[str] | None:

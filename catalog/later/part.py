@@ -65,6 +65,11 @@ class Part:
                 f"cannot read the {self.name} in {self.folder}: {error}; run `repolake scan --rebuild`"
             ) from None
 
+    @cached_property
+    def dimensions(self) -> int | None:
+        """The length of its vectors, if it has any."""
+        return None if self.lance_table is None else int(self.lance_table.schema.field("vector").type.list_size)
+
     def is_whole(self) -> bool:
         """Whether its files are still there. Mapped ones answer without, but no update can build on them."""
         try:

@@ -34,8 +34,9 @@ class Guard:
         try:
             return Outcome([self._attempt(job, batch)])
         except (ChildRaisedError, ChildDiedError) as error:
-            # A lone file gets a second try unless it met a limit: the worker may have been killed from outside.
-            if len(batch) == 1 and isinstance(error, ChildDiedError) and (error.timed_out or error.too_large):
+            # A lone file gets a second try unless it timed out: the worker may have been killed from outside, or
+            # the memory may have been what earlier batches left in it.
+            if len(batch) == 1 and isinstance(error, ChildDiedError) and error.timed_out:
                 return Outcome(failures={0: _reason(job, error)})
         # One by one, not by halves: halving would sit through the time-out at every level.
         outcome = Outcome()

@@ -1,6 +1,7 @@
 """The chunk stage and the keyword index, for the paths whose text has changed."""
 
 import threading
+import time
 
 import numpy as np
 import pyarrow as pa
@@ -36,7 +37,9 @@ def update_chunks(look: Look, crew: Crew, *, afresh: bool = False) -> None:
             reasons = pa.array([failures.get(path) for path in changed["path"].to_pylist()], pa.string())
             draft.replace("origins", changed.select(ORIGINS.names[:-1]).append_column("reason", reasons), paths)
             draft.replace("chunks", chunks, paths)
+            started = time.monotonic()
             _index(draft, chunks.select(_IN_LANCE), paths)
+            crew.count("keyword", len(chunks), time.monotonic() - started)
         draft.publish(sources=backlog.sources.state, upstream=upstream)
 
 

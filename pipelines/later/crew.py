@@ -65,5 +65,10 @@ class Crew:
             for _, _, future in waiting:
                 future.cancel()
 
+    def count(self, name: str, rows: int, seconds: float) -> None:
+        """For work that is done in this process."""
+        self._rows[name] += rows
+        self._seconds[name] += seconds
+
     def stage_runs(self) -> list[StageRun]:
         return [StageRun(name, rows, round(self._seconds[name] * 1000, 1)) for name, rows in self._rows.items()]

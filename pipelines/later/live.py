@@ -10,10 +10,11 @@ from pathlib import Path
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.home import index_folder
 from repolake.catalog.lake import Lake
+from repolake.catalog.later.draft import drafting
 from repolake.catalog.settings import Settings
 from repolake.catalog.snapshot import Snapshot, SnapshotReader
 from repolake.pipelines.dag import load_pipeline
-from repolake.pipelines.later.backlog import KINDS, WITH_MODELS, Backlog, Shelf
+from repolake.pipelines.later.backlog import FULL_SCAN, KINDS, WITH_MODELS, Backlog, Shelf
 from repolake.pipelines.later.follower import WAKE, Follower
 from repolake.pipelines.reports import Notice
 
@@ -50,6 +51,21 @@ class LiveParts:
             is_missing = any(name not in lake.parts for name in lake.pending if name not in WITH_MODELS)
             notice = Notice("pending", " ".join(lake.pending.values()), retry=is_missing)
         return lake, notice
+
+    def check_vectors(self, lake: Lake, dimensions: int) -> None:
+        """Raises unless the vectors are as long as a query's. They are then dropped, and so made anew."""
+        seen = lake.parts["vectors"]
+        if seen.dimensions == dimensions:
+            return
+        reader = self._shelf.readers["vectors"]
+        with drafting(reader, seen.manifest.identity, afresh=True) as draft:
+            # Unless another process has noticed first.
+            if (latest := reader.latest()) and latest.manifest.lance and latest.dimensions == seen.dimensions:
+                draft.publish()
+        raise RepolakeError(
+            f"the model now gives {dimensions} dimensions, not {seen.dimensions}; "
+            f"a running server, or {FULL_SCAN}, embeds everything again"
+        )
 
     def _catch_up(self, settings: Settings, parts: Collection[str]) -> None:
         from repolake.pipelines.executors.local import LocalPool

@@ -29,8 +29,11 @@ def update_vectors(backlog: Backlog, crew: Crew, budget: int | None) -> bool:
         ):
             if len(batch) > 1 and not outcome.outputs:  # then no card is at fault
                 raise RepolakeError(outcome.failures[0])
+            new = [outputs["vectors"] for outputs in outcome.outputs]
+            if len(set(map(_dimensions, made[:1] + new))) > 1:
+                raise RepolakeError("the model changed the length of its vectors midway")
             tried += batch["card_id"].to_pylist()
-            made += (outputs["vectors"] for outputs in outcome.outputs)
+            made += new
     finally:  # an endpoint that fails midway has been paid for the batches before
         if tried:
             _store(backlog, chunks, tried, pa.concat_tables(made) if made else None)
@@ -46,8 +49,15 @@ def _batches(chunks: Part, ids: pa.Array) -> Iterator[pa.Table]:
             yield cards.take(pc.index_in(pc.unique(cards["card_id"]), value_set=cards["card_id"]))
 
 
+def _dimensions(vectors: pa.Table) -> int:
+    return int(vectors["vector"].type.list_size)
+
+
 def _store(backlog: Backlog, chunks: Part, tried: list[int], vectors: pa.Table | None) -> None:
-    with backlog.drafting("vectors") as draft:
+    stored = backlog.part("vectors")
+    # An endpoint can put another model behind the same name.
+    is_other_model = bool(vectors and stored and stored.dimensions not in (None, _dimensions(vectors)))
+    with backlog.drafting("vectors", afresh=is_other_model) as draft:
         done, in_use = draft.base.tables["embedded"].all(["card_id"])["card_id"].combine_chunks(), cards_of(chunks)
         if vectors:
             vectors = vectors.filter(pc.invert(pc.is_in(vectors["card_id"], value_set=done)))

@@ -7,22 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from repolake.catalog.compaction import remove_leftovers
-from repolake.catalog.draft import Draft
+from repolake.catalog.draft import Draft, publish_manifest
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.home import existing_folder, index_folder, record_root
 from repolake.catalog.locks import write_lock
-from repolake.catalog.manifest import Recipe, Run
+from repolake.catalog.manifest import Recipe, Run, read_manifest
 from repolake.catalog.schemas import STAMPS
 from repolake.catalog.segment import Segment
 from repolake.catalog.settings import Settings
 from repolake.catalog.snapshot import Snapshot, SnapshotReader
 from repolake.pipelines.dag import Pipeline, check_tables
 from repolake.pipelines.executors.job import Executor
-from repolake.pipelines.executors.local import LocalPool
+from repolake.pipelines.executors.local import LocalPool, usable_cores
 from repolake.pipelines.recipe import code_version
 from repolake.pipelines.reports import OnProgress
 from repolake.pipelines.update.meter import Meter
@@ -41,6 +42,7 @@ class Request:
     rebuild: bool = False
     on_ray: bool = False  # otherwise only much work goes to Ray
     on_progress: OnProgress | None = None
+    lasting: contextlib.ExitStack | None = None  # keeps a Ray that the update starts for the stages after it
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,16 @@ class Indexer:
         if snapshot is None:
             raise RepolakeError(f"the index in {folder} cannot be read back")
         return Update(snapshot, run, meter.activity.announced)
+
+    def record(self, run: Run) -> None:
+        """Put a whole scan among the manifest's runs, in place of the run of its code map."""
+        folder = self.reader.folder
+        # The index is complete without it, so a full disk need not fail the scan.
+        with contextlib.suppress(OSError), write_lock(folder):
+            if manifest := read_manifest(folder):
+                others = [each for each in manifest.runs if each.started_at != run.started_at]
+                runs = sorted([*others, run], key=lambda each: each.started_at)
+                publish_manifest(folder, msgspec.structs.replace(manifest, runs=tuple(runs)))
 
     def known(self, snapshot: Snapshot) -> Known:
         """The snapshot's stamps. Those of the base are decoded once, since an edit changes only the delta."""
@@ -132,9 +144,12 @@ class Indexer:
         is_much = settings.executor != "local" and plan.size > limit and plan.new_source_bytes() > limit
         if not len(plan.to_read) or not (request.on_ray or is_much):
             return self.pool
+        from repolake.pipelines.executors.ray_session import ray_session
         from repolake.pipelines.executors.ray_tasks import RayExecutor
 
         self.pool.shrink(keep=0)
+        if request.lasting:
+            request.lasting.enter_context(ray_session(settings.ray_address, settings.workers or usable_cores()))
         return cleanup.enter_context(contextlib.closing(RayExecutor(settings.ray_address, settings.workers)))
 
     def _run(self, meter: Meter, executor: Executor, changes: Changes, sibling: Snapshot | None = None) -> Run:

@@ -38,6 +38,10 @@ def scope_named(lake: Lake, typed: str) -> str:
         return scope
     if scope != "web" and not scope.startswith("web:"):
         raise UsageError(f"argument 'scope' must be repo, web or web:<host>, not {typed!r}")
+    if scope != "web":
+        from repolake.stages.crawl.urls import named_host
+
+        scope = f"web:{named_host(scope.removeprefix('web:'))[0]}"
     crawled = sorted(set(pc.unique(lake.documents()["scope"]).to_pylist()) - {REPOSITORY})
     if scope != "web" and scope not in crawled and "chunks" not in lake.pending:
         raise RepolakeError(f"nothing is crawled under {typed!r}; there is {', '.join([REPOSITORY, *crawled[:20]])}")
@@ -45,7 +49,10 @@ def scope_named(lake: Lake, typed: str) -> str:
 
 
 def unread_in(lake: Lake) -> dict[str, int]:
+    """Without what the notice of pending work tells already."""
     counts = Counter(lake.documents()["status"].to_pylist())
+    if "scans" in lake.pending:
+        del counts["awaiting ocr"]
     return {state: counts[status] for status, state in _UNREAD.items() if counts[status]}
 
 

@@ -55,11 +55,11 @@ def document_get(
     call: Call,
     path: FilePath,
     page: Annotated[int, Meta(ge=1, description="Only this page, slide or sheet")] | None = None,
-    limit: Limit = 300,
+    limit: Limit | None = None,
     offset: Offset = 0,
 ) -> Answer:
     """The text of a document or of a crawled URL. It comes with the title, language, keywords and a summary."""
-    from repolake.serving.documents.reading import lines_in, open_document
+    from repolake.serving.documents.reading import lines_in, modest, open_document
 
     is_start = page is None and offset == 0
     facts, pages = open_document(call, path, describe=is_start)
@@ -72,11 +72,13 @@ def document_get(
     notes = [f"{facts['status']}: {facts['reason']}"] if facts["reason"] else []
     if not len(lines) and facts["status"] in ("extracted", "text"):
         notes.append("there is no text here")
-    shown = Page(lines.slice(offset, limit), len(lines), offset, _draw_lines)
+    rest = lines.slice(offset)
+    shown = Page(modest(rest) if limit is None else rest[:limit], len(lines), offset, _draw_lines)
     return Answer("\n".join(headline), facts, shown, notes)
 
 
 def _draw_lines(items: Sequence[Item]) -> Iterator[str]:
     for (page, part), run in groupby(items, key=lambda item: (item["page"], item["part"])):
         yield f"[page {page}{f', {part}' if part else ''}]"
-        yield from (item["content"] for item in run)
+        for _, pieces in groupby(run, key=lambda item: item["line"]):
+            yield "".join(piece["content"] for piece in pieces)

@@ -15,6 +15,9 @@ from repolake.serving.lookup.source import text_of
 from repolake.serving.session import Call, NotReady
 from repolake.stages.extract.formats import PROSE, format_of, suffix_of
 
+_ROW_WIDTH = 1000
+_USUAL_ROWS, _USUAL_CHARACTERS = 300, 16_000
+
 
 def open_document(call: Call, typed: str, *, describe: bool) -> tuple[dict[str, Any], pa.Table]:
     """Its facts and its PAGES. Prose is described only here and when asked, so that no scan pays for it."""
@@ -56,7 +59,7 @@ def open_document(call: Call, typed: str, *, describe: bool) -> tuple[dict[str, 
 
 
 def lines_in(facts: dict[str, Any], pages: pa.Table, page: int | None) -> pa.Table:
-    """The lines of one page or of all, each numbered within its page."""
+    """The lines of one page or of all, each numbered within its page. A long line takes several rows."""
     if page is not None:
         if page > max(facts["pages"], 1):
             raise RepolakeError(f"{facts['path']} has only {counted(facts['pages'], 'page')}")
@@ -66,7 +69,24 @@ def lines_in(facts: dict[str, Any], pages: pa.Table, page: int | None) -> pa.Tab
     owners = pc.list_parent_indices(split)
     numbers = pc.subtract(pa.arange(1, len(owners) + 1), split.offsets.take(owners))
     lines = pages.select(["page", "part"]).take(owners)
-    return lines.append_column("line", numbers).append_column("content", split.flatten())
+    return _in_pieces(lines.append_column("line", numbers), split.flatten())
+
+
+def modest(lines: pa.Table) -> pa.Table:
+    """The leading rows that make an answer of ordinary size."""
+    lines = lines[:_USUAL_ROWS]
+    sizes = pc.cumulative_sum(pc.utf8_length(lines["content"]))
+    return lines.filter(pc.less_equal(sizes, _USUAL_CHARACTERS))
+
+
+def _in_pieces(lines: pa.Table, contents: pa.Array) -> pa.Table:
+    if (pc.max(pc.utf8_length(contents)).as_py() or 0) <= _ROW_WIDTH:
+        return lines.append_column("content", contents)
+    pieces = pa.array(
+        [[line[at : at + _ROW_WIDTH] for at in range(0, len(line) or 1, _ROW_WIDTH)] for line in contents.to_pylist()],
+        pa.list_(contents.type),
+    )
+    return lines.take(pc.list_parent_indices(pieces)).append_column("content", pieces.flatten())
 
 
 def _facts(row: dict[str, Any]) -> dict[str, Any]:

@@ -32,10 +32,10 @@ _INDEXING_S = 60
 def web_scrape(call: Call, url: Url, timeout_s: Timeout = 30) -> Answer:
     """Keep one page for search_documents and document_get."""
     _, harvest = _fetch(call, url, timeout_s)
-    scope = _keep(call, harvest)
+    scope, blank = _keep(call, harvest)
     (page,) = harvest.pages
-    if page.url in harvest.failed:
-        raise RepolakeError(f"{page.url} is {harvest.failed[page.url]}")
+    if blank:
+        raise RepolakeError(f"{page.url} is kept, but no text could be read: {blank[0]['reason']}")
     facts = {"url": page.url, "scope": scope, "bytes": len(page.body)}
     headline = f"kept {page.url} under {scope}; read it with document_get"
     return Answer(headline, facts)
@@ -54,10 +54,11 @@ def web_crawl(
 ) -> Answer:
     """Keep a page and those it links to on its host. Obeys robots.txt, and says which limit stopped it."""
     plan, harvest = _fetch(call, url, timeout_s, depth=depth, max_pages=max_pages, path_contains=path_contains)
-    scope = _keep(call, harvest)
+    scope, blank = _keep(call, harvest)
     items = [{"url": page.url, "bytes": len(page.body)} for page in sorted(harvest.pages, key=lambda page: page.url)]
     page = Page.of(items, limit, offset, _urls, ("url", "bytes"))
-    return _report(f"kept {counted(len(items), 'page')} under {scope}", page, plan, harvest, scope=scope)
+    headline = f"kept {counted(len(items), 'page')} under {scope}" + (f", {len(blank):,} without text" if blank else "")
+    return _report(headline, page, plan, harvest, scope=scope, without_text=blank)
 
 
 @operation("web", command="map", open_world=True)
@@ -112,18 +113,19 @@ def _fetch(call: Call, url: str, timeout_s: int, **limits: Any) -> tuple[Plan, H
     return plan, harvest
 
 
-def _keep(call: Call, harvest: Harvest) -> str:
-    """Store and index the pages, and return their scope. Those that give no text join the failures."""
+def _keep(call: Call, harvest: Harvest) -> tuple[str, list[Item]]:
+    """Store and index the pages. Gives their scope, and those without text with the reasons."""
     from repolake.catalog.store import pages
     from repolake.stages.crawl.urls import host_of
 
     host = host_of(harvest.start)
     pages.save(_repository(call), [(page.url, host, page.format, page.body) for page in harvest.pages], harvest.gone)
+    blank = []
     if lake := _index(call):
         for page in harvest.pages:
             if (row := lake.document(page.url)) and row["status"] in ("failed", "no text"):
-                harvest.failed[page.url] = f"kept, but no text could be read: {row['reason'] or 'it has none'}"
-    return f"web:{host}"
+                blank.append({"url": page.url, "reason": row["reason"] or "it has none"})
+    return f"web:{host}", sorted(blank, key=lambda each: each["url"])
 
 
 def _repository(call: Call) -> str:
@@ -150,8 +152,11 @@ def _report(headline: str, page: Page, plan: Plan, harvest: Harvest, **facts: An
         parts.append(f"{len(harvest.forbidden):,} forbidden by robots.txt")
     if harvest.stopped_by:
         parts.append(f"{_stop(plan, harvest)}, with {counted(harvest.unvisited, 'link')} not followed")
-    lines = ["; ".join(parts), *(f"failed: {each['url']}: {each['reason']}" for each in failed[:_FAILURES_SHOWN])]
-    notes = ["all failures: `format=json`"] if len(failed) > _FAILURES_SHOWN else []
+    listed = {"no text": facts.get("without_text", []), "failed": failed}
+    lines = ["; ".join(parts)]
+    for label, rows in listed.items():
+        lines += (f"{label}: {each['url']}: {each['reason']}" for each in rows[:_FAILURES_SHOWN])
+    notes = ["all failures: `format=json`"] if max(map(len, listed.values())) > _FAILURES_SHOWN else []
     facts |= {
         "stopped_by": harvest.stopped_by,
         "unvisited": harvest.unvisited,

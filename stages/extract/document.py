@@ -30,8 +30,9 @@ class Document:
     why_blank: str = "no text was found in it"
 
     def adopt(self, name: str | None, member: Document) -> None:
-        """Append the pages of an archive's member or a mail's attachment."""
-        for page in member.pages:
-            if page.picture or page.text.strip():
-                self.pages.append(Page(page.text, ": ".join(filter(None, (name, page.part))) or None, page.picture))
+        """Append the pages of an archive's member or a mail's attachment, each under its own number or name."""
+        if any(page.picture or page.text.strip() for page in member.pages):
+            for number, page in enumerate(member.pages, 1):
+                own = page.part or (f"page {number}" if name and len(member.pages) > 1 else None)
+                self.pages.append(Page(page.text, ": ".join(filter(None, (name, own))) or None, page.picture))
         self.gaps += (f"{name}: {gap}" if name else gap for gap in member.gaps)

@@ -28,7 +28,7 @@ _MOST_DEPTH = 3
 _OLE = b"\xd0\xcf\x11\xe0"
 # These suffixes also name Graphviz files, ROS messages, gettext templates, private keys and all kinds of stores.
 _MAGIC = {"dot": _OLE, "msg": _OLE, "pot": _OLE, "key": b"PK", "db": b"SQLite format 3"}
-_PASTED_IMAGE = re.compile(r"(?:media|pictures|images)/[^/]+\.(?:png|jpe?g|tiff?)$", re.IGNORECASE)
+_PASTED_IMAGE = re.compile(r"(?:media|pictures|images)/[^/]+\.(?:png|jpe?g|tiff?|gif|bmp|webp)$", re.IGNORECASE)
 _MAILS = ("message/rfc822", "application/vnd.ms-outlook", "application/vnd.ms-outlook-pst")
 
 
@@ -64,6 +64,8 @@ class _Reader:
             from repolake.stages.extract.images import read_image
 
             return read_image(data)
+        if suffix == "pdf" and data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") and b"%PDF" not in data[:1024]:
+            raise UnreadableError("not a PDF, but HTML or XML under that name")
         if data.startswith(b"%PDF") or (suffix == "pdf" and not data.startswith((b"PK", _OLE))):
             from repolake.stages.extract.pdf import read_pdf
 
@@ -92,11 +94,19 @@ class _Reader:
             document.pages = as_presented(document.pages, data)
         if result.mime_type in _MAILS and result.children:
             document.pages.insert(0, _mail_body(suffix, data))
-        if data.startswith(b"PK") and not any(page.text.strip() for page in document.pages):
-            # Scans that were pasted into an office document or bound as a book.
+        if data.startswith(b"PK"):
+            self._add_pictures(document, data, depth)
+        return document
+
+    def _add_pictures(self, document: Document, data: bytes, depth: int) -> None:
+        """Scans and screenshots that were pasted into an office document or bound as a book follow its pages."""
+        try:
             _, members = open_archive(data, self._budget)
             self._unpack(document, (each for each in members if _PASTED_IMAGE.search(each[0] or "")), depth)
-        return document
+        except (BombError, UnreadableError) as error:
+            if depth:  # the budget is that of the archive around it
+                raise
+            document.gaps.append(f"its pictures are not all read: {error}")
 
     def _converted(self, result: xberg.ExtractedDocument) -> Document:
         from repolake.stages.extract.engine import gaps_of, tidied

@@ -68,7 +68,7 @@ def _extract(
         "reason": _listed(gaps) or None,
         "pages": len(document.pages),
         "scans": len(scans),
-        "title": " ".join((document.title or "").split())[:200] or None,
+        "title": " ".join(blank_keys(document.title or "").split())[:200] or None,
         "texts": [{"page": n, "part": page.part, "text": text} for n, (page, text) in enumerate(texts, 1)],
     }
 

@@ -1,6 +1,9 @@
 import pytest
 
 from repolake.catalog.errors import UsageError
+from repolake.catalog.settings import Settings
+from repolake.pipelines.scan import scan
+from tests.stages import embedding_server
 from tests.stages.documents.samples import pdf, picture, png, workbook
 
 FILES = {
@@ -33,7 +36,8 @@ def test_search_gives_the_path_and_page_of_documents_only(boat):
 
 def test_search_says_what_it_cannot_see(boat):
     text = boat.text("search_documents", query="harbour permit")
-    assert "0 passages" in text and "1 not yet read by OCR, 1 could not be read" in text
+    assert "0 passages" in text and "1 could not be read" in text
+    assert text.count("await OCR") + text.count("not yet read by OCR") == 1
 
 
 def test_a_wrong_scope_is_named(boat):
@@ -85,3 +89,32 @@ def test_the_view_lists_every_document_and_no_template(boat):
         ("manual.pdf", "repo", 2, "extracted"),
         ("scan.pdf", "repo", 2, "awaiting ocr"),
     ]
+
+
+def test_a_long_line_is_read_in_modest_steps(open_repo):
+    line = " ".join(f"word{number}" for number in range(5000))
+    repo, pieces, offset = open_repo({"long.txt": line}), [], 0
+    while offset is not None:
+        answer = repo.json("document_get", path="long.txt", offset=offset)
+        pieces.append("".join(item["content"] for item in answer["items"]))
+        offset = answer.get("next_offset")
+    assert "".join(pieces) == line and max(map(len, pieces)) <= 16_000
+    assert f"\n{pieces[0]}\n" in repo.text("document_get", path="long.txt")
+
+
+def test_a_model_of_another_length_behind_the_same_name_gives_keywords_then_new_vectors(open_repo, monkeypatch):
+    with embedding_server.embedding_server() as server:
+        settings = {"models": True, "embed_model": "openai:one", "embed_url": server.url, "ocr": "off"}
+        repo = open_repo({"a.md": "We refund within a week.\n"}, **settings)
+
+        def lanes(query):
+            return repo.rows("search_documents", "lanes", query=query)
+
+        scan(repo.root, Settings(**settings), pipeline="full")
+        assert lanes("reimburse") == [(["vector"],)]
+        shorter = embedding_server.vector
+        monkeypatch.setattr(embedding_server, "vector", lambda text: [*shorter(text), 0.0])
+        text = repo.text("search_documents", query="refund")
+        assert "a.md" in text and "keywords only: the model now gives 257 dimensions, not 256" in text
+        scan(repo.root, Settings(**settings), pipeline="full")
+        assert lanes("reimburse") == [(["vector"],)]

@@ -39,13 +39,15 @@ def test_crawled_pages_are_found_at_once_and_outlive_the_index(repo, site, home)
     url = site.url.replace("//", "//me:hunter2@")
     headline, unreadable, missing, *urls = repo.text("web_crawl", url=url, depth=1).splitlines()
     assert headline == (
-        "kept 4 pages under web:127.0.0.1; 2 failed; 1 forbidden by robots.txt;"
+        "kept 4 pages under web:127.0.0.1, 1 without text; 1 failed; 1 forbidden by robots.txt;"
         " stopped by depth (1), with 1 link not followed"
     )
-    assert unreadable.startswith(f"failed: {site.url}/cut.pdf: kept, but no text could be read")
+    assert unreadable.startswith(f"no text: {site.url}/cut.pdf: ")
     assert missing == f"failed: {site.url}/missing: HTTP 404"
     assert urls == [site.url + path for path in ("/", "/cut.pdf", "/guide", "/notes.md")]
     assert found("axolotl") == [(f"{site.url}/guide",)]
+    with_port = site.url.replace("http://", "web:")
+    assert repo.rows("search_documents", "path", query="axolotl", scope=with_port) == found("axolotl")
     assert "naïvely" in repo.text("document_get", path=f"{site.url}/notes.md#top")
     assert not any(b"hunter2" in file.read_bytes() for file in home.rglob("*") if file.is_file())
 

@@ -7,6 +7,7 @@ import pytest
 
 from repolake.catalog.schemas import LISTING
 from repolake.catalog.settings import Settings
+from repolake.stages.hash.private_keys import blank_keys, holds_key
 from repolake.stages.hash.stage import read_files
 from repolake.stages.hash.text import BLOCK_SIZE, blocks
 
@@ -111,3 +112,54 @@ def test_blocks_are_whole_lines_that_know_their_numbers(seed):
         assert not before or before.endswith("\n")
         before += block
     assert before == text
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "> {}\n",
+        "# {}\n",
+        "//{}\n",
+        "{}<br>",
+        "| {} |\n| --- |\n",
+        '<tr><td class="line">{}</td></tr>',
+        "<!-- {} -->",
+        '<row value="{}"/>',
+        "12:00:01 INFO deploy says: {}\n",
+        'builder.append("{}\\n");\n',
+    ],
+)
+@pytest.mark.parametrize("seed", range(5))
+def test_a_key_is_blanked_whatever_separates_its_lines(layout, seed):
+    chance = random.Random(seed)
+    body = base64.encodebytes(chance.randbytes(chance.randrange(48, 400))).decode().split()
+    lines = ["-----BEGIN EC PRIVATE KEY-----", *body, "-----END EC PRIVATE KEY-----", "after"]
+    text = "".join(map(layout.format, lines))
+    blanked = blank_keys(text)
+    assert holds_key(text) and len(blanked) == len(text)
+    assert not any(line[at : at + 8] in blanked for line in body for at in range(len(line) - 7))
+    assert blanked.startswith(layout.format(lines[0])) and blanked.endswith(layout.format("after"))
+
+
+def test_a_key_without_its_end_is_blanked():
+    text = "".join(f"> {line}\n" for line in KEY.splitlines()[:-1]) + "Regards, AnnaMaria"
+    assert not any(line in blank_keys(text) for line in BODY.split())
+    assert blank_keys(text).endswith("Regards, AnnaMaria")
+
+
+def test_code_that_names_the_armour_is_left_alone():
+    code = (
+        'HEAD = "-----BEGIN PRIVATE KEY-----"\n'
+        "////////////////////////////////////////////////////////////\n"
+        "reader = AbstractSingletonProxyFactoryBeanConfigurationForX509(PKCS8EncodedKeySpec)\n"
+        "# see da39a3ee5e6b4b0d3255bfef95601890afd80709 in src/main/java/org/example/security/keys\n"
+        'TAIL = "-----END PRIVATE KEY-----"\n'
+        f'PUBLIC = """{BODY}"""\n'
+    )
+    assert not holds_key(code) and blank_keys(code) == code
+
+
+@pytest.mark.parametrize("unit", ["-----BEGIN PRIVATE KEY-----\n", "<", "&a", "Comment: ", "Ab1" * 6 + " ", "A"])
+def test_repetition_does_not_stall_the_search_for_keys(unit):
+    text = f"-----BEGIN PRIVATE KEY-----\n{unit * 50_000}\n{KEY}"
+    assert BODY.split()[0] not in blank_keys(text)

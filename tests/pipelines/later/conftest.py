@@ -20,6 +20,7 @@ class Endpoint(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.texts, self.requests, self.refuses = [], 0, False
+        self.more_dimensions = 0
         self.open = threading.Event()
         self.open.set()
 
@@ -38,7 +39,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.open.wait()
         texts = [] if self.server.refuses else asked["input"]
         self.server.texts += texts
-        vectors = [[1 + zlib.crc32(f"{n}{text}".encode()) % 97 for n in range(len(asked["model"]))] for text in texts]
+        dimensions = len(asked["model"]) + self.server.more_dimensions
+        vectors = [[1 + zlib.crc32(f"{n}{text}".encode()) % 97 for n in range(dimensions)] for text in texts]
         body = json.dumps({"data": [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]}).encode()
         self.send_response(401 if self.server.refuses else 200)
         self.send_header("Content-Length", str(len(body)))

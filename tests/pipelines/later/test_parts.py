@@ -17,6 +17,7 @@ from repolake.catalog.settings import Settings
 from repolake.catalog.store import pages
 from repolake.pipelines import cache
 from repolake.pipelines.dag import load_pipeline
+from repolake.pipelines.executors import ray_session as ray_sessions
 from repolake.pipelines.executors.ray_session import ray_session
 from repolake.pipelines.identity import repository_of
 from repolake.pipelines.later.backlog import Backlog, Shelf
@@ -203,3 +204,24 @@ def test_both_executors_guard_the_later_stages_and_give_equal_tables(make_repo, 
     report, backlog = scanned(msgspec.structs.replace(settings, ocr_languages="deu"))
     assert "extract" not in rows_done(report)
     assert lake_of(backlog).pages("good.pdf")["text"].to_pylist() == ["giraffe in deu"]
+
+
+def test_an_edit_that_meets_vectors_of_another_length_embeds_everything_again(make_repo, run, endpoint):
+    repo = make_repo(FILES)
+    run(repo.root, endpoint.settings())
+    endpoint.more_dimensions = 5
+    repo.write({"c.py": 'def later():\n    """Comes after."""\n'})
+    report, backlog = run(repo.root, endpoint.settings())
+    assert not report.pending and backlog.part("vectors").dimensions == 8
+
+
+def test_a_scan_on_ray_starts_it_once_and_records_all_its_stages(make_repo, monkeypatch):
+    starts, start = [], ray_sessions._start
+    monkeypatch.setattr(ray_sessions, "_start", lambda *arguments: starts.append(start(*arguments)))
+    repo = make_repo(FILES)
+    report = scan(repo.root, Settings(models=False, workers=1), executor="ray")
+    assert len(starts) == 1
+    runs = snapshot_of(repo.root).runs()
+    assert runs["stage"].to_pylist() == list(rows_done(report))
+    assert {"walk", "extract", "chunk", "keyword", "history"} <= set(rows_done(report))
+    assert set(runs["executor"].to_pylist()) == {"ray"}

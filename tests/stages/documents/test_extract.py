@@ -275,3 +275,28 @@ def test_a_compressed_secret_is_known_by_the_name_in_its_header():
             file.write(b"TOKEN=hunter2")
 
     assert read("gz", saved(save))["reason"] == ".env: secret"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "data"),
+    [
+        ("xlsx", workbook(Keys=[[line, "checked by Ann"] for line in KEY.splitlines()])),
+        ("html", f"<html><body><p>{'<br>'.join(KEY.splitlines())}</p></body></html>".encode()),
+        ("eml", mail("".join(f"> {line}\n" for line in KEY.splitlines()))),
+    ],
+    ids=ids,
+)
+def test_a_key_in_cells_quotes_or_markup_is_blanked(suffix, data):
+    document = read(suffix, data)
+    assert "PRIVATE KEY" in document["text"] and KEY_BODY[6:30].lower() not in str(document).lower()
+
+
+def test_a_member_keeps_its_own_page_numbers():
+    lease = pdf("otter", None, "heron")
+    assert read("zip", zipped({"lease.pdf": lease}))["texts"] == read("pdf", lease)["texts"]
+    document = read("zip", zipped({"a.txt": "vole", "lease.pdf": lease}))
+    assert document["parts"][document["texts"].index("heron")] == "lease.pdf: page 3"
+
+
+def test_a_web_page_saved_as_a_pdf_is_called_that():
+    assert read("pdf", b"<html>404 not found</html>")["reason"].startswith("not a PDF, but HTML")

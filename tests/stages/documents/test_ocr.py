@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from repolake.stages.ocr.stage import read_scans
-from tests.stages.documents.samples import pdf, picture, png, read, zipped
+from tests.stages.documents.samples import pdf, picture, png, read, word, zipped
 
 LINES = "Harbour permit 4711\nexpires in March"
 
@@ -50,3 +50,10 @@ def test_a_truncated_image_fails():
 )
 def test_tesseract_is_a_setting():
     assert read("png", png(picture(LINES)), read_scans, ocr="tesseract")["text"].split() == LINES.split()
+
+
+def test_a_picture_beside_text_is_read():
+    data = word("Scan", picture(LINES))
+    assert read("docx", data)["status"] == "awaiting ocr"
+    document = read("docx", data, read_scans)
+    assert document["status"] == "extracted" and "Scan" in document["text"] and LINES in document["text"]
