@@ -36,11 +36,11 @@ class Lake:
         """`columns` must include the path."""
         return self._all("chunks", "chunks", columns)
 
-    def chunks(self, key: str, values: Keys) -> pa.Table:
+    def chunks(self, key: str, values: Keys, columns: Columns = None) -> pa.Table:
         """By `id` or `card_id`. Lance's hits must pass through here, which drops those of changed files."""
         if not len(values) or (part := self.parts.get("chunks")) is None:
-            return _empty("chunks", "chunks")
-        return self._present(part, part.tables["chunks"].where(key, values))
+            return _empty("chunks", "chunks", columns)
+        return self._present(part, part.tables["chunks"].where(key, values, columns))
 
     def keywords(self) -> Any:
         """The Lance table of chunks with their full-text indexes, or None."""

@@ -8,16 +8,19 @@ from typing import NamedTuple
 from repolake.catalog.errors import RepolakeError, UsageError
 from repolake.catalog.lake import Lake
 from repolake.catalog.later import lance
+from repolake.serving.answer import clipped
 from repolake.serving.search.fusion import fuse
 from repolake.serving.search.lanes import DEPTH, Chunk, Filter, by_graph, by_keywords, by_vector
 from repolake.serving.search.ranking import Hit, Rules, rank
 from repolake.serving.session import Call
 from repolake.stages.embed.embedder import load_reranker, ready_embedder
+from repolake.stages.embed.models import embedding_model
 
 MOST_QUERIES = 8
 RERANKED = 20
 
 _SEEDS = 5
+_SEEDS_DEPTH = 25  # of each lane. What comes later is seldom among the best, and ranking it takes time
 _MOST_CHARACTERS = 1000  # of what a model reads
 
 # Lance and the model both let go of the interpreter, so the two lanes overlap.
@@ -58,20 +61,27 @@ class Searcher:
         return {"keyword": keyword.result(), "vector": vector}
 
     def with_graph(self, query: str, lanes: dict[str, list[Chunk]], rules: Rules) -> dict[str, list[Chunk]]:
-        seeds = {hit.chunk.symbol_id: hit.score for hit in rank(query, lanes, rules)[:_SEEDS] if hit.chunk.symbol_id}
+        best = rank(query, {lane: found[:_SEEDS_DEPTH] for lane, found in lanes.items()}, rules)[:_SEEDS]
+        seeds = {hit.chunk.symbol_id: hit.score for hit in best if hit.chunk.symbol_id}
         return lanes | {"graph": by_graph(self.lake, self._call.snapshot, seeds, self._where)} if seeds else lanes
 
     def _by_meaning(self, query: str) -> list[Chunk]:
         if self.notes:
             return []
+        settings = self._call.session.settings
         try:
+            if not settings.models:
+                raise RepolakeError("models are off")
             if self.lake.vectors() is None:
-                raise RepolakeError(
-                    "there are no vectors yet" if self._call.session.settings.models else "models are off"
-                )
-            if (embedder := ready_embedder(self._call.session.settings)) is None:
+                embedding_model(settings)  # A wrong setting is the likelier cause, and this says so.
+                raise RepolakeError("there are no vectors yet")
+            if (embedder := ready_embedder(settings)) is None:
                 raise RepolakeError("the model is not at hand; `repolake scan --pipeline full` fetches it")
-            return by_vector(self.lake, embedder.queries([query[:_MOST_CHARACTERS]])[0], embedder.floor, self._where)
+            vector = embedder.queries([query[:_MOST_CHARACTERS]])[0]
+            self._call.session.live.check_vectors(self.lake, len(vector))
+            return by_vector(self.lake, vector, embedder.floor, self._where)
+        except UsageError:
+            raise
         except RepolakeError as error:
             self.notes.append(f"searched by keywords only: {error}")
             return []
@@ -86,6 +96,9 @@ def find(call: Call, query: str, only: Filter, rerank: bool = False) -> Found:
         raise UsageError(f"';' divides the query into {len(queries)}; at most {MOST_QUERIES} can be asked at once")
     searcher = Searcher(call, only)
     rankings = [searcher.hits(each) for each in queries]
+    for hits in filter(None, rankings):
+        if not any("keyword" in hit.lanes for hit in hits):
+            searcher.notes.append(f"no word of {clipped(hits[0].query, 60)!r} was found; hits are by meaning alone")
     if rerank:
         try:
             rankings = [reranked(call, hits) for hits in rankings]

@@ -14,12 +14,17 @@ class Fused(NamedTuple):
     lanes: tuple[str, ...]
 
 
-def fuse(rankings: Mapping[str, Sequence[Key]], weights: Mapping[str, float] | None = None) -> dict[Key, Fused]:
-    """Best first. A first place scores the weight of its lane, which is 1 by default."""
-    fused: dict[Key, Fused] = {}
+def fuse(
+    rankings: Mapping[str, Sequence[Key]], weights: Mapping[str, float] | None = None, best_lane: float = 0
+) -> dict[Key, Fused]:
+    """Best first. A first place scores the weight of its lane, which is 1 by default.
+
+    The highest score of a key is added again, times `best_lane`.
+    """
+    places: dict[Key, dict[str, float]] = {}
     for lane, ranking in rankings.items():
         weight = (weights or {}).get(lane, 1) * DAMPING
-        for rank, key in enumerate(ranking):
-            score, lanes = fused.get(key, (0, ()))
-            fused[key] = Fused(score + weight / (DAMPING + rank), (*lanes, lane))
-    return dict(sorted(fused.items(), key=lambda entry: -entry[1].score))
+        for rank, key in enumerate(ranking, DAMPING):
+            places.setdefault(key, {})[lane] = weight / rank
+    scores = {key: sum(each.values()) + best_lane * max(each.values()) for key, each in places.items()}
+    return {key: Fused(scores[key], tuple(places[key])) for key in sorted(scores, key=scores.__getitem__, reverse=True)}

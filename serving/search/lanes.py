@@ -22,6 +22,8 @@ DEPTH = 80
 
 _MOST_WORDS = 64
 _MOST_NEIGHBOURS = 30
+# The index cuts `n277x` into n, 277 and x.
+_SERIAL = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
 
 
 class Chunk(NamedTuple):
@@ -78,7 +80,10 @@ def by_keywords(lake: Lake, query: str, where: str) -> list[Chunk]:
         library().query.MatchQuery(" ".join(list(dict.fromkeys(words))[:_MOST_WORDS]), "words")
     )
     rows = (search.where(where) if where else search).select(["id", "_score"]).limit(DEPTH).to_arrow()
-    return _ranked(lake, "id", dict(zip(rows["id"].to_pylist(), rows["_score"].to_pylist(), strict=True)), "")
+    found = _ranked(lake, "id", dict(zip(rows["id"].to_pylist(), rows["_score"].to_pylist(), strict=True)), "")
+    if len(words) == 1 and _SERIAL.search(words[0]):  # Its parts count only where the whole is nowhere.
+        return [chunk for chunk in found if words[0].lower() in f"{chunk.path} {chunk.text}".lower()] or found
+    return found
 
 
 def by_vector(lake: Lake, query: Vectors, floor: float, where: str) -> list[Chunk]:
@@ -100,7 +105,7 @@ def by_graph(lake: Lake, snapshot: Snapshot, seeds: Mapping[int, float], where: 
 
 
 def _ranked(lake: Lake, column: str, scores: Mapping[int, float], where: str) -> list[Chunk]:
-    rows = lake.chunks(column, list(scores))
+    rows = lake.chunks(column, list(scores), Chunk._fields)
     chunks = list(map(Chunk, *(rows[name].to_pylist() for name in Chunk._fields)))
     if where:
         passing = _passing(lake.parts["chunks"], where).ids

@@ -29,6 +29,7 @@ class Declared(NamedTuple):
     start_line: int
     end_line: int
     doc: str | None
+    role: str | None = None
 
 
 def split_code(text: str, symbols: Sequence[Declared]) -> Iterator[tuple[Declared | None, Passage]]:
@@ -54,6 +55,18 @@ def split_code(text: str, symbols: Sequence[Declared]) -> Iterator[tuple[Declare
             for passage in passages(stretch, start + 1, MOST_CHARACTERS):
                 yield owner, passage
         start = end
+
+
+def inline_tests(symbols: Sequence[Declared], language: str) -> set[int]:
+    """The lines of a source file that are tests, or in a module of tests."""
+    if language == "python":  # It marks a test by its name alone, which means nothing outside the tests.
+        return set()
+    tests = (
+        each
+        for each in symbols
+        if each.role == "test" or (each.kind == "module" and each.qualified_name.rpartition(".")[2] == "tests")
+    )
+    return {line for each in tests for line in range(each.start_line, each.end_line + 1)}
 
 
 def _stands_alone(symbol: Declared, around: Declared | None) -> bool:

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 from repolake.catalog.search_schemas import CHUNKS
 from repolake.catalog.settings import Settings
 from repolake.stages.chunk import code
-from repolake.stages.chunk.code import Declared, split_code
+from repolake.stages.chunk.code import Declared, inline_tests, split_code
 from repolake.stages.chunk.passages import Passage, passages
 from repolake.stages.chunk.prose import split_prose
 from repolake.stages.chunk.selection import is_searched
@@ -25,6 +25,7 @@ _CARD_CHARACTERS = 240
 _IDENTIFIER = re.compile(r"[^\W\d]\w{2,}")
 _DECORATION = re.compile(r"https?://\S+|[^\w\s.,'?]+|\.\.+")
 _COMMENT = re.compile(r'^""".*?"""|^/\*.*?\*/|(?:^(?://|# )[^\n]*\n?)+', re.MULTILINE | re.DOTALL)
+_BODY = re.compile(r"^(?!#+ )[^\w\n]*+\w", re.MULTILINE)
 _LEGAL = re.compile("copyright|licen[cs]e", re.IGNORECASE)
 _PARAGRAPH = "\n\n"
 _NAME_REPEATS = 2
@@ -41,6 +42,7 @@ class _Chunk(NamedTuple):
     symbol_id: int | None = None
     page: int | None = None
     id: int | None = None
+    is_test: bool = False
 
 
 def open_chunker(settings: Settings) -> Callable[[pa.Table], dict[str, pa.Table]]:
@@ -55,12 +57,13 @@ def chunk_files(batch: pa.Table) -> pa.Table:
             # The name counts for more than the text, and the path is what a file says of itself.
             words = f"{f'{chunk.name} ' * _NAME_REPEATS}{path}\n{chunk.passage.text}"
             chunk_id = chunk.id or _hash(f"{path}\0{ordinal}")
+            is_test = file["is_test"] or chunk.is_test
             rows.append(
                 (
-                    *(path, chunk_id, file["scope"], file["language"], file["is_test"]),
+                    *(path, chunk_id, file["scope"], file["language"], is_test),
                     *(chunk.kind, chunk.symbol_id, chunk.name, chunk.passage.line, chunk.passage.end_line, chunk.page),
                     *(chunk.passage.text, with_pairs(words), chunk.card, chunk.card and _hash(chunk.card)),
-                    chunk.priority / 10 if file["is_test"] else chunk.priority,
+                    chunk.priority / 10 if is_test else chunk.priority,
                 )
             )
     return pa.table(list(zip(*rows, strict=True)), schema=CHUNKS) if rows else CHUNKS.empty_table()
@@ -81,9 +84,9 @@ def _chunks_of(file: dict[str, Any], symbols: Sequence[Declared]) -> Iterator[_C
     is_data = suffix in _DATA_SUFFIXES
     if file["pages"]:
         for page in file["pages"]:
-            yield from _prose(page["text"] or "", page["page"], page.get("part") or file["title"], is_data)
+            yield from _prose(page["text"] or "", page["page"], file["title"], is_data, page.get("part"))
     elif file["language"] in PARSED:
-        yield from _code(text, symbols, file["is_test"])
+        yield from _code(text, symbols, file["language"], file["is_test"])
     elif suffix in PROSE or file["path"].rpartition("/")[2] in _PROSE_NAMES:
         yield from _prose(text, None, None, is_data)
     else:
@@ -93,19 +96,23 @@ def _chunks_of(file: dict[str, Any], symbols: Sequence[Declared]) -> Iterator[_C
             )
 
 
-def _code(text: str, symbols: Sequence[Declared], is_test: bool) -> Iterator[_Chunk]:
+def _code(text: str, symbols: Sequence[Declared], language: str, is_test_file: bool) -> Iterator[_Chunk]:
     """Tests are often most of the code, and their names say what they are about: they get no cards."""
     named: set[int] = set()
+    test_lines = set() if is_test_file else inline_tests(symbols, language)
     for symbol, passage in split_code(text, symbols):
+        is_test = is_test_file or passage.end_line in test_lines
         if symbol is None:
-            yield _Chunk("code", "", passage, None if is_test or named else _file_card(passage), 2)
+            yield _Chunk("code", "", passage, None if is_test or named else _file_card(passage), 2, is_test=is_test)
         elif symbol.id in named or not passage.line <= symbol.line <= passage.end_line:
-            yield _Chunk(symbol.kind, symbol.qualified_name, passage, symbol_id=symbol.id)
+            yield _Chunk(symbol.kind, symbol.qualified_name, passage, symbol_id=symbol.id, is_test=is_test)
         else:
             named.add(symbol.id)
             card = None if is_test else _symbol_card(symbol, passage)
             priority = 1 + bool(symbol.doc) + min(symbol.end_line - symbol.line, 50) / 50
-            yield _Chunk(symbol.kind, symbol.qualified_name, passage, card, priority, symbol.id, id=symbol.id)
+            yield _Chunk(
+                symbol.kind, symbol.qualified_name, passage, card, priority, symbol.id, id=symbol.id, is_test=is_test
+            )
 
 
 def _file_card(passage: Passage) -> str | None:
@@ -125,13 +132,14 @@ def _symbol_card(symbol: Declared, passage: Passage) -> str:
     return _card(head, " ".join(words))
 
 
-def _prose(text: str, page: int | None, title: str | None, is_data: bool) -> Iterator[_Chunk]:
+def _prose(text: str, page: int | None, title: str | None, is_data: bool, part: str | None = None) -> Iterator[_Chunk]:
     for headings, passage in split_prose(text):
-        name = headings or title or ""
+        name = " > ".join(filter(None, (part, headings))) or title or ""
         # Prose has no name and signature to stand for it, so more of it is embedded.
         card = _card(name, _DECORATION.sub(" ", passage.text), 2 * _CARD_CHARACTERS)
-        # The head of a table says what it is about.
-        yield _Chunk("document", name, passage, None if is_data and passage.line > 1 else card or None, 0.9, page=page)
+        # The head of a table says what it is about. A bare heading, as of an empty sheet, is a little like anything.
+        is_embedded = not (is_data and passage.line > 1) and _BODY.search(passage.text)
+        yield _Chunk("document", name, passage, card if is_embedded and card else None, 0.9, page=page)
 
 
 def _card(name: str, text: str, most: int = _CARD_CHARACTERS) -> str:

@@ -1,11 +1,14 @@
 import random
 
+import pyarrow as pa
 import pytest
 
-from repolake.stages.chunk.code import Declared, split_code
+from repolake.catalog.schemas import SYMBOLS
+from repolake.stages.chunk.code import Declared, inline_tests, split_code
 from repolake.stages.chunk.passages import passages
 from repolake.stages.chunk.prose import split_prose
 from repolake.stages.chunk.selection import is_searched
+from repolake.stages.chunk.stage import chunk_files
 from repolake.stages.chunk.words import stems
 
 
@@ -61,6 +64,26 @@ def test_cutting_loses_no_word_and_keeps_lines_right(seed):
         for part in parts:
             assert len(part.text) <= 1500
             assert part.text in "\n".join(lines[part.line - 1 : part.end_line])
+
+
+def test_inline_tests_are_marked_functions_and_their_module():
+    marked = declared(1, "test_db", "function", 1, 2)._replace(role="test")
+    symbols = [marked, declared(2, "run", "function", 3, 4), declared(3, "inner.tests", "module", 5, 7)]
+    assert inline_tests(symbols, "rust") == {1, 2, 5, 6, 7}
+    assert inline_tests([marked], "python") == set()
+
+
+def test_a_bare_heading_has_no_card_and_a_member_of_an_archive_is_named():
+    pages = [
+        {"page": 1, "text": "## Sheet2"},
+        {"page": 2, "text": "# Rent\n\nDue monthly", "part": "lease.pdf: page 3"},
+    ]
+    file = {"path": "a.zip", "scope": "repo", "language": None, "is_test": False, "title": None, "text": None}
+    symbols = pa.array([[]], pa.list_(SYMBOLS.empty_table().to_struct_array().type))
+    batch = pa.Table.from_pylist([file | {"pages": [{"part": None} | page for page in pages]}])
+    bare, member = chunk_files(batch.append_column("symbols", symbols)).to_pylist()
+    assert bare["card"] is None and member["card"]
+    assert member["name"] == "lease.pdf: page 3 > Rent"
 
 
 def test_words_are_split_and_stemmed():

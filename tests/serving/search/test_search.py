@@ -92,6 +92,42 @@ def test_prose_shows_the_line_that_matches(store):
     assert "6 Guide > Returns: We refund within a week. [keyword]" in store.text("search", query="week")
 
 
+def test_a_heading_is_shown_once(store):
+    assert "Guide > Returns: Write to us." in store.text("search", query="guide returns", kind="document")
+
+
+def test_a_whole_word_wins_over_its_parts(open_repo):
+    rows = "id,name\n" + "".join(f"{row},n{row}x\n" for row in range(900))
+    opened = open_repo({"rows.csv": rows, "a.py": "def size():\n    max, frame = 1, 2\n", "b.cfg": "max_frame = 1\n"})
+    assert opened.rows("search", "path", "line", query="n277x") == [("rows.csv", 279)]
+    assert opened.rows("search", "path", query="raise max_frame")[0] == ("b.cfg",)
+
+
+def test_a_test_inside_a_source_file_ranks_as_a_test(open_repo):
+    source = """pub fn split(text: &str) -> usize {
+    text.lines().count()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn split_counts_lines() {
+        assert_eq!(1, super::split("lines"));
+    }
+}
+"""
+    opened = open_repo({"src/lib.rs": source})
+    assert names(opened, "split counts the lines")[0] == "split"
+    assert names(opened, "test that split counts lines")[0] == "split_counts_lines"
+
+
+def test_a_mistyped_model_is_an_error(open_repo, monkeypatch):
+    monkeypatch.setenv("REPOLAKE_MODELS", "1")
+    monkeypatch.setenv("REPOLAKE_EMBED_MODEL", "fsat")
+    with pytest.raises(UsageError, match="fast, quality"):
+        open_repo(FILES).json("search", query="refund")
+
+
 def test_content_comes_with_a_hit_if_asked_for(store):
     text = store.text("search", query="http header", include_content=True)
     assert "[keyword]\n    export function parseHttpHeader(raw: string) {\n      return raw" in text
@@ -151,6 +187,7 @@ def test_vectors_edits_and_an_endpoint_that_fails(open_repo, cli, monkeypatch):
         assert cli(opened.root, "scan", "--pipeline", "full").returncode == 0
         first = opened.json("search", query="reimburse", path="pay/refunds.py")["items"][0]
         assert (first["name"], first["lanes"][0]) == ("refund_order", "vector")
+        assert "no word of 'reimburse' was found" in opened.text("search", query="reimburse")
 
         for only in ({}, {"path": "docs"}):
             exact = set(names(opened, "reimburse", limit=100, **only))
