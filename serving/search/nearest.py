@@ -13,7 +13,7 @@ Cards = NDArray[np.int64]
 # Up to this many vectors are searched in memory, which is several times quicker than Lance's index.
 MOST_IN_MEMORY = 100_000
 # Reading more than this in full costs milliseconds, so their signs choose a shortlist first.
-MOST_EXACT, SHORTLIST = 5000, 1500
+MOST_EXACT, SHORTLIST = 5000, 800
 
 _MOST_LISTED = 2000
 _MOST_OVERSAMPLING = 20
