@@ -34,7 +34,7 @@ class Rules:
     length: float = 0.15
     path_words: float = 0.5
     several_hits: float = 0.25
-    namesakes: float = 0.6
+    namesakes: float = 0.3
     own_tests: float = 0.3
     unembedded: float = 0.8
     tests: float = 0.65
