@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from repolake.catalog.errors import RepolakeError
@@ -23,6 +23,15 @@ def store_file() -> Path:
 
 def now() -> str:
     return stamp(datetime.now(UTC))
+
+
+def after(earlier: str) -> str:
+    """Now, or just after a time that came from a clock that runs ahead."""
+    if (present := now()) > earlier:
+        return present
+    with suppress(OverflowError):
+        return stamp(datetime.fromisoformat(earlier) + timedelta(microseconds=1))
+    return earlier
 
 
 def stamp(moment: datetime) -> str:

@@ -1,10 +1,8 @@
-"""The name under which a repository's rows are kept: `host/path` of its origin, or else its absolute folder."""
+"""The name under which a repository's rows are kept: `host/path` of its origin, or else `folder#checkout`."""
 
 import re
 import sqlite3
 from urllib.parse import unquote
-
-from repolake.catalog.store.database import reading, store_file, writing
 
 _HOST = r"(?P<host>\[[^\]]+\]|[^/:@]+)"
 # A password may hold an unescaped slash, so all up to the last @ goes if a colon shows that there is one.
@@ -31,21 +29,18 @@ def remote_name(url: str) -> str | None:
     return name
 
 
-def rename(old: str, new: str) -> None:
+def rename(db: sqlite3.Connection, old: str, new: str) -> None:
     """Move the rows of every table with a `repository` column, merging them with those that `new` already has."""
-    if not store_file().exists():
+    tables = _tables_with(db, old) if old != new else []
+    if not tables:
         return
-    with reading() as db:
-        if not _tables_with(db, old):
-            return
     from repolake.catalog.store.memory.merging import merge_namesakes
 
-    with writing() as db:
-        for table in _tables_with(db, old):
-            db.execute(f"UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?", (new, old))
-        merge_namesakes(db, old, new)
-        for table in _tables_with(db, old):
-            db.execute(f"DELETE FROM {table} WHERE repository = ?", [old])
+    for table in tables:
+        db.execute(f"UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?", (new, old))
+    merge_namesakes(db, old, new)
+    for table in _tables_with(db, old):
+        db.execute(f"DELETE FROM {table} WHERE repository = ?", [old])
 
 
 def _tables_with(db: sqlite3.Connection, repository: str) -> list[str]:

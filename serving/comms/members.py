@@ -1,6 +1,7 @@
 """The caller and its scopes, in the store's terms."""
 
 import os
+import re
 import time
 from datetime import UTC, datetime
 from functools import cache
@@ -14,6 +15,8 @@ from repolake.catalog.store.rooms import Member, Scope
 from repolake.pipelines.identity import repository_of
 from repolake.serving.comms.presence import live_sessions, session_above
 from repolake.serving.session import Session
+
+_CHECKOUT = re.compile(r"#[0-9a-f]{12}$")
 
 
 def member_of(session: Session) -> Member:
@@ -39,7 +42,7 @@ def parse_scope(text: str, root: Path) -> Scope:
     if text in ("repo", "remote"):
         return Scope(repository=repository_of(root))
     if kind in ("repo", "remote") and rest.startswith("/"):
-        return Scope(repository=repository_of(existing_folder(rest)))
+        return Scope(repository=repository_of(existing_folder(_CHECKOUT.sub("", rest))))
     if kind == "path" or text.startswith(("/", "~", ".")):
         folder = os.path.expanduser(rest if kind == "path" else text)
         return Scope(folder=printable(os.path.realpath(root / folder)))

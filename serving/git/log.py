@@ -92,6 +92,14 @@ class Log:
     def latest_names(self, paths: Mask) -> list[str]:
         return self._named(np.unique(self._last_called[paths]))
 
+    def successors(self, path: str) -> list[str]:
+        """The latest name of each file that was ever at `path`."""
+        if path not in self._numbers:
+            return []
+        return self._named(
+            np.unique(self.latest_paths[self.touching(np.arange(len(self.names)) == self._numbers[path])])
+        )
+
     def of_files(self, paths: Sequence[str]) -> Rows:
         """The changes to the files that are now at `paths`, whatever they were called."""
         numbers = [self._numbers[path] for path in paths if path in self._numbers]

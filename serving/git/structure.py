@@ -4,12 +4,14 @@ Unlike a `Shape`, which finds copies, the hash keeps everything that can matter:
 """
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import xxhash
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
 from repolake.pipelines.child import Child, ChildDiedError, ChildRaisedError
+from repolake.stages.languages.detect import PARSED
 from repolake.stages.parse.extract import extract, parse_tree
 
 _LAYOUT = frozenset({",", ";", "\n", '"', "'", "string_end", "line_continuation", "empty_statement"})
@@ -56,6 +58,24 @@ class Outliner:
             return None
 
 
+def syntax_of(root: Node, data: bytes, span: Span, without: Collection[Span] = ()) -> int:
+    return xxhash.xxh3_64_intdigest(b"\0".join(_tokens(root, data, span, without)))
+
+
+@lru_cache(256)
+def indexed_syntax(language: str, data: bytes, spans: tuple[Span, ...]) -> str | None:
+    """One hash for a symbol's declarations. It needs no child process: the parser has been through this very text."""
+    if language not in PARSED:
+        return None
+    root = _tree(language, data).root_node
+    return xxhash.xxh3_64_hexdigest(repr(sorted(syntax_of(root, data, span) for span in spans)).encode())
+
+
+@lru_cache(1)
+def _tree(language: str, data: bytes) -> Tree:
+    return parse_tree(language, data)
+
+
 def _declarations(language: str, data: bytes, only: str | None) -> Declarations:
     outline, body = extract(language, data)
     root = parse_tree(language, data).root_node
@@ -68,7 +88,7 @@ def _declarations(language: str, data: bytes, only: str | None) -> Declarations:
         if only not in (None, symbol.qualified_name):
             continue
         start, end = span = symbol.start_byte, symbol.end_byte
-        syntax = xxhash.xxh3_64_intdigest(b"\0".join(_tokens(root, data, span, members.get(symbol.definition, ()))))
+        syntax = syntax_of(root, data, span, members.get(symbol.definition, ()))
         around = span
         if only:
             later = (each.name_byte for each in body.symbols if each.start_byte >= end)

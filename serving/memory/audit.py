@@ -1,7 +1,7 @@
 """Whether the files and symbols that a memory cites are still what they were, by the live index."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import pyarrow as pa
@@ -14,6 +14,8 @@ from repolake.serving.answer import AmbiguousSymbol
 from repolake.serving.lookup.addresses import find_symbol
 from repolake.serving.sql.engine import query_slice
 
+Spans = tuple[tuple[int, int], ...]
+
 _UNKNOWN = "?"  # as a fingerprint: it may be there, but the index cannot tell
 _ANY = ""  # it is there, and has no fingerprint
 
@@ -21,6 +23,7 @@ _ANY = ""  # it is there, and has no fingerprint
 _ROWS = pa.schema({"memory": pa.int32(), "is_symbol": pa.bool_(), "name": pa.string(), "print": pa.string()})
 _FINDINGS = f"""
     SELECT cited.memory, cited.name, CASE
+        WHEN live.print IS NULL AND cited.is_symbol AND cited.print IS NULL THEN 'never'
         WHEN live.print IS NULL THEN 'gone'
         WHEN live.print = '{_UNKNOWN}' THEN 'unknown'
         WHEN cited.print IS NULL OR cited.print = live.print THEN 'same'
@@ -33,6 +36,7 @@ _FINDINGS = f"""
 _MEANINGS: dict[str, tuple[Literal["verified", "stale", "unverified"], str]] = {
     "gone": ("stale", "{} is gone"),
     "changed": ("stale", "{} has changed since"),
+    "never": ("stale", "{} is not found"),
     "unknown": ("unverified", "{} is not indexed"),
     "edited": ("verified", "{} exists, but was edited since"),
 }
@@ -43,10 +47,11 @@ def findings(snapshot: Snapshot, memories: Sequence[Memory]) -> list[tuple[str, 
     files = {path for memory in memories for path in memory.files}
     symbols = {address for memory in memories for address in memory.symbols}
     rows: list[_Row] = [_Row(None, False, *each) for each in _file_prints(snapshot, files)]
-    rows += (_Row(None, True, *each) for each in _symbol_prints(snapshot, symbols))
+    known = {(name, print.partition(":")[0]): print for each in memories for name, print in each.prints.items()}
+    rows += (_Row(None, True, name, _syntax(print)) for name, print in _symbol_prints(snapshot, symbols, known))
     for at, memory in enumerate(memories):
         rows += (_Row(at, False, path, memory.prints.get(path)) for path in memory.files)
-        rows += (_Row(at, True, address, memory.prints.get(address)) for address in memory.symbols)
+        rows += (_Row(at, True, address, _syntax(memory.prints.get(address))) for address in memory.symbols)
     found: list[dict[str, list[str]]] = [{} for _ in memories]
     for at, name, finding in query_slice(_FINDINGS, pa.table(list(zip(*rows, strict=True)), schema=_ROWS)):
         found[at].setdefault(finding, []).append(name)
@@ -56,7 +61,7 @@ def findings(snapshot: Snapshot, memories: Sequence[Memory]) -> list[tuple[str, 
 def fingerprints(snapshot: Snapshot, files: Collection[str], symbols: Collection[str]) -> dict[str, str]:
     """Where a symbol is cited, it speaks for its file: an edit elsewhere in the file is of no account."""
     whole = set(files) - {address.partition("::")[0] for address in symbols}
-    found = (*_file_prints(snapshot, whole), *_symbol_prints(snapshot, symbols))
+    found = (*_file_prints(snapshot, whole), *_symbol_prints(snapshot, symbols, {}))
     return {name: print for name, print in found if print not in (_ANY, _UNKNOWN)}
 
 
@@ -65,6 +70,10 @@ class _Row(NamedTuple):
     is_symbol: bool
     name: str
     print: str | None
+
+
+def _syntax(print: str | None) -> str | None:
+    return print and print.rpartition(":")[2]
 
 
 def _gravest(found: dict[str, list[str]]) -> tuple[str, str | None]:
@@ -84,7 +93,10 @@ def _file_prints(snapshot: Snapshot, paths: Collection[str]) -> Iterator[tuple[s
             yield path, _ANY if os.path.isdir(place) else _UNKNOWN
 
 
-def _symbol_prints(snapshot: Snapshot, addresses: Collection[str]) -> Iterator[tuple[str, str]]:
+def _symbol_prints(
+    snapshot: Snapshot, addresses: Collection[str], known: Mapping[tuple[str, str], str]
+) -> Iterator[tuple[str, str]]:
+    """A print is `text:syntax`, two hashes. A text that is `known` for its address is not parsed."""
     by_file: dict[str, dict[str, str]] = {}
     for address in addresses:
         path, separator, name = address.partition("::")
@@ -92,26 +104,36 @@ def _symbol_prints(snapshot: Snapshot, addresses: Collection[str]) -> Iterator[t
     for path, wanted in by_file.items():
         status = snapshot.files.of_path(path, ["status"])["status"].to_pylist()
         if status == ["indexed"]:
-            sources = _sources(snapshot, path, set(wanted.values()))
+            data, spans = (snapshot.text_of(path) or "").encode(), _spans(snapshot, path, set(wanted.values()))
         elif status:
             yield from ((address, _UNKNOWN) for address in wanted)
             continue
         else:
-            sources = {}
+            data, spans = b"", {}
         for address, name in wanted.items():
-            if name in sources:
-                yield address, xxhash.xxh3_64_hexdigest(b"".join(sources[name].split()))
+            if name in spans:
+                text = xxhash.xxh3_64_hexdigest(b"\0".join(data[start:end] for start, end in spans[name]))
+                yield (
+                    address,
+                    known.get((address, text)) or f"{text}:{_parsed(snapshot, path, data, spans[name]) or text}",
+                )
             elif not (path and "." in path) and _is_known(snapshot, address):
                 yield address, _ANY
 
 
-def _sources(snapshot: Snapshot, path: str, names: Collection[str]) -> dict[str, bytes]:
-    data, sources = (snapshot.text_of(path) or "").encode(), dict[str, bytes]()
-    spans = snapshot.symbols.of_path(path, ["qualified_name", "start_byte", "end_byte"])
-    for name, start, end in zip(*spans.to_pydict().values(), strict=True):
+def _spans(snapshot: Snapshot, path: str, names: Collection[str]) -> dict[str, Spans]:
+    found: dict[str, Spans] = {}
+    rows = snapshot.symbols.of_path(path, ["qualified_name", "start_byte", "end_byte"])
+    for name, start, end in zip(*rows.to_pydict().values(), strict=True):
         if name in names:
-            sources[name] = sources.get(name, b"") + data[start:end]
-    return sources
+            found[name] = (*found.get(name, ()), (start, end))
+    return found
+
+
+def _parsed(snapshot: Snapshot, path: str, data: bytes, spans: Spans) -> str | None:
+    from repolake.serving.git.structure import indexed_syntax
+
+    return indexed_syntax(snapshot.files.of_path(path, ["language"])["language"][0].as_py(), data, spans)
 
 
 def _is_known(snapshot: Snapshot, address: str) -> bool:

@@ -8,6 +8,7 @@ from repolake.catalog.store.database import reading, store_file
 from repolake.catalog.store.memory import keywords, links, memories, words
 from repolake.catalog.store.memory.memories import Filter, Stored
 from repolake.serving.answer import Item, counted
+from repolake.serving.memory.citations import from_top
 from repolake.serving.memory.meaning import by_meaning
 from repolake.serving.memory.verdicts import memory_line, recalled, scope_of
 from repolake.serving.search.fusion import fuse
@@ -63,6 +64,7 @@ def relevant_memories(call: Call, task: str, paths: Sequence[str] = (), limit: i
 def _relevant(call: Call, task: str, paths: Sequence[str], limit: int) -> list[Item]:
     """Nobody asked for these, so a hit needs a second sign: a cited path, both lanes, or two words of the task."""
     which = Filter(scope_of(call), archived=False)
+    paths = [from_top(which.scope, path) for path in paths]
     with reading() as db:
         if not memories.exist(db, which):
             return []

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from repolake.catalog.errors import RepolakeError
 from repolake.catalog.store.database import stamp
 from repolake.serving.memory.files import numbered_lines
+from repolake.stages.hash.private_keys import blank_keys
 
 # What the clients put into a user's turn by themselves.
 _INJECTED_TAGS = (
@@ -19,6 +20,10 @@ _INJECTED_TAGS = (
 _INJECTED = re.compile(rf"\A(?:\s*<({_INJECTED_TAGS})>.*?</\1>)+|\A# AGENTS\.md instructions.*", re.DOTALL)
 _SPEAKER = re.compile(r"^[#* ]*(user|human|assistant|claude|codex|agent)\**:\**[ \t]*", re.IGNORECASE | re.MULTILINE)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
+# A password may hold an unescaped @ or slash, but a port is none. A token may stand alone, in the place of the user.
+_URL_PASSWORD = re.compile(
+    r"""(://[^\s/:\["]{0,256}:)(?:[^\s/"]{1,4096}|(?!\d+[/?#])[^\s@"]{1,4096})(?=@)|(://)[\w%-]{20,4096}(?=@)"""
+)
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _KNOWN_TYPES = ("user", "assistant", "summary", "session_meta", "response_item", "message")
 
@@ -35,6 +40,10 @@ def read_transcript(data: bytes, name: str) -> list[Turn]:
     turns = _from_json(data) if is_json else _from_text(data)
     # A client that cuts an emoji in two leaves half a surrogate pair.
     return [each._replace(text=text) for each in turns if (text := each.text.encode(errors="replace").decode().strip())]
+
+
+def blank_secrets(text: str) -> str:
+    return _URL_PASSWORD.sub(r"\1\2********", blank_keys(text))
 
 
 def _from_text(data: bytes) -> list[Turn]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from repolake.serving.answer import Item, clipped
@@ -20,10 +21,15 @@ _WIDTH = 300
 
 
 def scope_of(call: Call) -> Scope:
-    from repolake.catalog.store.memory.records import Scope
-    from repolake.pipelines.identity import repository_of
+    return scope_at(call.session.root, call.session.agent.name)
 
-    return Scope(repository_of(call.session.root), call.session.agent.name)
+
+def scope_at(root: Path, agent: str) -> Scope:
+    from repolake.catalog.store.memory.records import Scope
+    from repolake.pipelines.identity import identity_of
+
+    repository, checkout, folder = identity_of(root)
+    return Scope(repository, agent, checkout, folder)
 
 
 def snapshot_if_ready(call: Call) -> Snapshot | None:
@@ -37,17 +43,20 @@ def snapshot_if_ready(call: Call) -> Snapshot | None:
 
 
 def recalled(call: Call, scope: Scope, memories: Sequence[Memory]) -> list[Item]:
-    return judged(memories, scope.repository, lambda: snapshot_if_ready(call))
+    return judged(memories, scope, lambda: snapshot_if_ready(call))
 
 
-def judged(memories: Sequence[Memory], repository: str, index: Callable[[], Snapshot | None]) -> list[Item]:
+def judged(memories: Sequence[Memory], scope: Scope, index: Callable[[], Snapshot | None]) -> list[Item]:
     """The index is asked for only if a memory cites something in it."""
+    from repolake.serving.memory.citations import as_seen, out_of_reach
+
     items, citing = [], {}
-    for at, memory in enumerate(memories):
+    for at, stored in enumerate(memories):
+        memory = as_seen(scope, stored)
         if not memory.files and not memory.symbols:
             reason = _CITES_NOTHING
-        elif memory.written_in != repository:
-            reason = "cites another repository"
+        elif beyond := out_of_reach(scope, memory):
+            reason = beyond
         else:
             reason, citing[at] = "the index is not ready", memory
         fields = {name: getattr(memory, name) for name in (*FIELDS, "archived")}

@@ -11,10 +11,8 @@ import pyarrow.compute as pc
 from repolake.catalog.store.database import reading, store_file
 from repolake.catalog.store.memory import memories as stored_memories
 from repolake.catalog.store.memory import proposals as stored_proposals
-from repolake.catalog.store.memory.records import Scope
-from repolake.pipelines.identity import repository_of
 from repolake.serving.answer import Item
-from repolake.serving.memory.verdicts import COLUMNS, judged
+from repolake.serving.memory.verdicts import COLUMNS, judged, scope_at
 
 if TYPE_CHECKING:
     from repolake.serving.sql.views import Viewer
@@ -31,16 +29,16 @@ _TYPES = {
 def memories(viewer: Viewer) -> pa.Table:
     if not store_file().exists():
         return _table([], COLUMNS)
-    scope = Scope(repository_of(viewer.root), viewer.agent)
+    scope = scope_at(viewer.root, viewer.agent)
     with reading() as db:
         found = [each.memory for each in stored_memories.latest(db, stored_memories.Filter(scope))]
-    return _table(judged(found, scope.repository, lambda: viewer.snapshot), COLUMNS)
+    return _table(judged(found, scope, lambda: viewer.snapshot), COLUMNS)
 
 
 def proposals(viewer: Viewer) -> pa.Table:
     found = []
     if store_file().exists():
-        scope = Scope(repository_of(viewer.root), viewer.agent)
+        scope = scope_at(viewer.root, viewer.agent)
         with reading() as db:
             found = stored_proposals.every(db, scope)
     return _table(msgspec.to_builtins(found), (*_PROPOSALS, "updated_at"))

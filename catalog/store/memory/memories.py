@@ -15,6 +15,7 @@ from repolake.catalog.store.memory.records import (
     Version,
     as_json,
     as_row,
+    credit,
     from_row,
     upsert,
     visible,
@@ -106,17 +107,23 @@ def versions(db: sqlite3.Connection, id: int) -> list[Version]:
 def put(db: sqlite3.Connection, scope: Scope, memory: Memory) -> Stored:
     memory.check()
     written = now()
-    memory = replace(memory, author=scope.agent, written_in=scope.repository, created_at=written, updated_at=written)
+    memory = replace(
+        memory,
+        author=scope.agent,
+        written_in=memory.written_in or scope.repository,
+        created_at=written,
+        updated_at=written,
+    )
     if old := find(db, scope, memory.key, memory.tier):
         memory = replace(memory, created_at=old.memory.created_at)
-        if old.memory.value != memory.value:
+        if (old.memory.value, old.memory.files, old.memory.symbols) != (memory.value, memory.files, memory.symbols):
             _keep(db, old.id, [old.memory.version()])
     return Stored(_write(db, scope, memory), memory)
 
 
 def merge(db: sqlite3.Connection, scope: Scope, other: Memory) -> tuple[int, Outcome]:
     """Take in a memory from elsewhere. The newer value stands, and each value of either side stays retrievable."""
-    old = find(db, scope, other.key, other.tier)
+    old, other = find(db, scope, other.key, other.tier), _without_future(other)
     known = {each.value for each in (old.memory, *versions(db, old.id))} if old else set()
     if old and not other.updated_at and other.value in known:
         other = replace(other, updated_at=old.memory.created_at)
@@ -126,7 +133,9 @@ def merge(db: sqlite3.Connection, scope: Scope, other: Memory) -> tuple[int, Out
         id = _write(db, scope, other)
         _keep(db, id, reversed(other.earlier))
         return id, "added"
-    is_newer = other.updated_at > old.memory.updated_at
+    # Whatever its clock says, a value that was overwritten here returns only from a side that saw what replaced it.
+    is_superseded = other.value in known and old.memory.value not in {each.value for each in (other, *other.earlier)}
+    is_newer = other.updated_at > old.memory.updated_at and not is_superseded
     unknown = [each for each in (*other.earlier, *([] if is_newer else [other.version()])) if each.value not in known]
     if is_newer:
         _write(db, scope, replace(other, created_at=min(other.created_at, old.memory.created_at)))
@@ -141,10 +150,22 @@ def delete(db: sqlite3.Connection, id: int) -> None:
     db.execute("DELETE FROM memories WHERE id = ?", [id])
 
 
+def _without_future(memory: Memory) -> Memory:
+    """A time that is still to come tells nothing, and would outrank every later put."""
+    present = now()
+    return replace(
+        memory,
+        updated_at=memory.updated_at if memory.updated_at <= present else "",
+        created_at=memory.created_at if memory.created_at <= present else "",
+        earlier=[replace(each, updated_at=min(each.updated_at, present)) for each in memory.earlier],
+    )
+
+
 def _write(db: sqlite3.Connection, scope: Scope, memory: Memory) -> int:
     repository, owner = scope.place(memory.tier)
     row = {"repository": repository, "owner": owner, "embedded_by": "", **as_row(memory, "tier", "earlier")}
     id: int = upsert(db, "memories", row, returning="id")
+    credit(db, scope, "memory", id)
     title = searchable(" ".join([memory.key, memory.topic or "", *memory.files, *memory.symbols]))
     statement = "INSERT OR REPLACE INTO memory_words (rowid, title, body) VALUES (?, ?, ?)"
     db.execute(statement, (id, title, searchable(memory.value)))

@@ -61,6 +61,43 @@ def merge_namesakes(db: sqlite3.Connection, old: str, new: str) -> None:
         proposals.merge(db, Scope(new, ""), proposal)
 
 
+def take_along(db: sqlite3.Connection, checkout: str, old: str, new: str, *, leave_copies: bool) -> None:
+    """Bring what one checkout wrote in the repository `old` to `new`. What only others wrote stays."""
+    rows = db.execute("SELECT kind, name FROM contributions WHERE checkout = ?", [checkout])
+    written = {(kind, name) for kind, name in rows}
+    source, target = Scope(old, ""), Scope(new, "repolake", checkout)
+    copies: dict[int, int] = {}
+    everything = "SELECT id, owner, repository FROM memories WHERE repository IN (?1, '') AND written_in = ?1"
+    for id, owner, repository in db.execute(everything, [old]).fetchall():
+        if ("memory", str(id)) not in written:
+            continue
+        if repository:
+            memory = replace(memories.by_id(db, [id])[0].memory, earlier=memories.versions(db, id), written_in=new)
+            copies[id], _ = memories.merge(db, target._replace(agent=owner), memory)
+        else:
+            db.execute("UPDATE memories SET written_in = ? WHERE id = ?", (new, id))
+    shared = {id: id for (id,) in db.execute("SELECT id FROM memories WHERE repository = ''")} | copies
+    for one, other, *rest in db.execute("SELECT * FROM memory_links").fetchall():
+        if one in shared and other in shared:
+            row = (shared[one], shared[other], *rest)
+            db.execute("INSERT OR IGNORE INTO memory_links VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    own_topics = {each.name: each for each in topics.every(db, source) if ("topic", each.name) in written}
+    for topic in own_topics.values():
+        topics.merge(db, target, topic)
+    for link in topics.links(db, source):
+        if link.source in own_topics and link.target in own_topics:
+            topics.link(db, target, link)
+    for proposal in proposals.every(db, source):
+        if ("proposal", proposal.id) in written:
+            proposals.merge(db, target, proposal)
+    if not leave_copies:
+        for id in copies:
+            memories.delete(db, id)
+        for name in own_topics:
+            db.execute("DELETE FROM topic_links WHERE repository = ? AND ? IN (source, target)", (old, name))
+            db.execute("DELETE FROM topics WHERE repository = ? AND name = ?", (old, name))
+
+
 def _id(db: sqlite3.Connection, scope: Scope, key: str, tier: Tier) -> int:
     if found := memories.find(db, scope, key, tier):
         return found.id

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from repolake.catalog.store.memory.memories import Outcome
-from repolake.catalog.store.memory.records import Decision, Proposal, Scope, as_row, from_row, upsert
+from repolake.catalog.store.memory.records import Decision, Proposal, Scope, as_row, credit, from_row, upsert
 
 
 def id_of(files: Sequence[str]) -> str:
@@ -30,6 +30,8 @@ def find(db: sqlite3.Connection, scope: Scope, id: str) -> Proposal | None:
 def save(db: sqlite3.Connection, scope: Scope, proposal: Proposal) -> None:
     proposal.check()
     upsert(db, "proposals", {"repository": scope.repository, **as_row(proposal)})
+    if proposal.status != "pending":
+        credit(db, scope, "proposal", proposal.id)
 
 
 def merge(db: sqlite3.Connection, scope: Scope, other: Proposal) -> Outcome:
@@ -42,6 +44,10 @@ def merge(db: sqlite3.Connection, scope: Scope, other: Proposal) -> Outcome:
 
 
 def replace_pending(db: sqlite3.Connection, scope: Scope, mined: Sequence[Proposal]) -> None:
-    db.execute("DELETE FROM proposals WHERE repository = ? AND status = 'pending'", [scope.repository])
+    """Mining a folder leaves the proposals about the rest of the repository."""
+    inside = f"{scope.folder}/" if scope.folder else ""
+    for old in every(db, scope, "pending"):
+        if all(path.startswith(inside) for path in old.files):
+            db.execute("DELETE FROM proposals WHERE repository = ? AND id = ?", (scope.repository, old.id))
     for proposal in mined:
         merge(db, scope, proposal)

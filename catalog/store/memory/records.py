@@ -23,10 +23,12 @@ Count = Annotated[int, Meta(ge=0, le=2**31)]
 
 
 class Scope(NamedTuple):
-    """Who asks, and where."""
+    """Who asks, and where. `folder` leads from the top of the working tree to the root that is asked about."""
 
     repository: str
     agent: str
+    checkout: str = ""
+    folder: str = ""
 
     def place(self, tier: Tier) -> tuple[str, str]:
         """The `repository` and `owner` columns of a tier."""
@@ -96,6 +98,8 @@ class Link(Struct, kw_only=True, forbid_unknown_fields=True, tag="link"):
 
 
 class Topic(Struct, kw_only=True, forbid_unknown_fields=True, tag="topic"):
+    """`changed` says when each text was last set, and when each `list:entry` was last added or removed."""
+
     name: str
     goal: str = ""
     state: str = ""
@@ -107,6 +111,7 @@ class Topic(Struct, kw_only=True, forbid_unknown_fields=True, tag="topic"):
     aliases: list[str] = []
     updated_at: str = ""
     compacted_at: str = ""
+    changed: dict[str, str] = {}
 
     def check(self) -> None:
         _check_texts(goal=self.goal, state=self.state, handoff=self.handoff)
@@ -150,7 +155,7 @@ class Proposal(Struct, kw_only=True, forbid_unknown_fields=True, tag="proposal")
 Record = Memory | Link | Topic | TopicLink | Proposal
 AnyRecord = TypeVar("AnyRecord", bound=Struct)
 
-_JSON_COLUMNS = frozenset(("files", "symbols", "commits", "prints", "next_steps", "commands", "aliases"))
+_JSON_COLUMNS = frozenset(("files", "symbols", "commits", "prints", "next_steps", "commands", "aliases", "changed"))
 _FLAGS = frozenset(("archived", "automatic", "imported"))
 
 
@@ -176,6 +181,12 @@ def upsert(db: sqlite3.Connection, table: str, row: Mapping[str, Any], returning
         ON CONFLICT DO UPDATE SET {changes} RETURNING {returning}
     """
     return db.execute(statement, list(row.values())).fetchall()[0][0]
+
+
+def credit(db: sqlite3.Connection, scope: Scope, kind: str, name: int | str) -> None:
+    """Note that the asking checkout wrote a record."""
+    if scope.checkout:
+        db.execute("INSERT OR IGNORE INTO contributions VALUES (?, ?, ?)", (scope.checkout, kind, name))
 
 
 @cache

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from repolake.catalog.errors import RepolakeError
-from repolake.catalog.store.database import now, stamp
+from repolake.catalog.store.database import after, now, stamp
 from repolake.catalog.store.memory import memories
 from repolake.catalog.store.memory.memories import Filter, Outcome
-from repolake.catalog.store.memory.records import Memory, Scope, Topic, TopicLink, as_row, from_row, upsert
+from repolake.catalog.store.memory.records import Memory, Scope, Topic, TopicLink, as_row, credit, from_row, upsert
 
 NOTES_IN_VIEW = 30
 
@@ -48,7 +48,10 @@ def save(db: sqlite3.Connection, scope: Scope, topic: Topic) -> Topic:
     for alias in topic.aliases:
         if (other := find(db, scope, alias)) and other.name != topic.name:
             raise RepolakeError(f"the alias {alias!r} already names the topic {other.name!r}")
-    return _write(db, scope, replace(topic, updated_at=now()))
+    before, parts = _parts(find(db, scope, topic.name) or Topic(name=topic.name)), _parts(topic)
+    differing = (key for key in before | parts if before.get(key) != parts.get(key))
+    changed = topic.changed | {key: after(topic.changed.get(key, "")) for key in differing}
+    return _write(db, scope, replace(topic, updated_at=now(), changed=changed))
 
 
 def touch(db: sqlite3.Connection, scope: Scope, name: str) -> Topic:
@@ -59,20 +62,33 @@ def touch(db: sqlite3.Connection, scope: Scope, name: str) -> Topic:
 
 
 def merge(db: sqlite3.Connection, scope: Scope, other: Topic) -> Outcome:
-    """Lists are joined, and the newer texts stand. A text that gives way is kept as an archived note."""
+    """Each text and each entry of a list is as the side that changed it last has it, removals included.
+
+    A text that gives way is kept as an archived note.
+    """
     statement = "SELECT * FROM topics WHERE repository = ? AND name = ?"
     row = db.execute(statement, (scope.repository, other.name)).fetchone()
+    changed = dict.fromkeys(_parts(other), other.updated_at) | other.changed
     if row is None:
-        _write(db, scope, replace(other, updated_at=other.updated_at or now()))
+        _write(db, scope, replace(other, updated_at=min(other.updated_at or now(), now()), changed=changed))
         return "added"
     old = from_row(Topic, row)
-    older, newer = (old, other) if other.updated_at > old.updated_at else (other, old)
-    texts = {name: getattr(newer, name) or getattr(older, name) for name in _TEXTS}
-    lists = {name: list(dict.fromkeys(getattr(newer, name) + getattr(older, name))) for name in _LISTS}
+    other = replace(other, changed=changed)
+    won = {key: time for key, time in changed.items() if key not in old.changed or time > old.changed[key]}
+    fields = {name: getattr(other if name in won else old, name) for name in (*_TEXTS, "status")}
+    for name in _LISTS:
+        ours, theirs = getattr(old, name), getattr(other, name)
+        either = dict.fromkeys(ours + theirs)
+        fields[name] = [each for each in either if each in (theirs if f"{name}:{each}" in won else ours)]
     for name in _TEXTS:
-        if getattr(older, name).strip() not in ("", texts[name].strip()):
-            memories.merge(db, scope, _earlier_text(scope, older, name))
-    return "unchanged" if _write(db, scope, replace(newer, **texts, **lists)) == old else "merged"
+        loser = old if name in won else other
+        if getattr(loser, name).strip() not in ("", fields[name].strip()):
+            memories.merge(db, scope, _earlier_text(scope, loser, name))
+    if not won:
+        return "unchanged"
+    updated_at = min(max(old.updated_at, other.updated_at), now())
+    _write(db, scope, replace(old, **fields, updated_at=updated_at, changed=old.changed | won))
+    return "merged"
 
 
 def compact(db: sqlite3.Connection, scope: Scope, topic: Topic) -> int:
@@ -110,6 +126,13 @@ def links(db: sqlite3.Connection, scope: Scope, name: str | None = None) -> list
     return [from_row(TopicLink, row) for row in db.execute(statement, (scope.repository, name))]
 
 
+def _parts(topic: Topic) -> dict[str, str]:
+    """What is set in a topic, under the keys of `changed`."""
+    blank = Topic(name=topic.name)
+    texts = {name: text for name in (*_TEXTS, "status") if (text := getattr(topic, name)) != getattr(blank, name)}
+    return texts | {f"{name}:{entry}": entry for name in _LISTS for entry in getattr(topic, name)}
+
+
 def _earlier_text(scope: Scope, topic: Topic, name: str) -> Memory:
     return Memory(
         key=f"{topic.name[:200]}/earlier-{name}",
@@ -118,11 +141,12 @@ def _earlier_text(scope: Scope, topic: Topic, name: str) -> Memory:
         topic=topic.name,
         archived=True,
         author=scope.agent,
-        updated_at=topic.updated_at,
+        updated_at=topic.changed.get(name, topic.updated_at),
         written_in=scope.repository,
     )
 
 
 def _write(db: sqlite3.Connection, scope: Scope, topic: Topic) -> Topic:
     upsert(db, "topics", {"repository": scope.repository, **as_row(topic)})
+    credit(db, scope, "topic", topic.name)
     return topic

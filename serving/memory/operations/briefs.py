@@ -11,7 +11,7 @@ from repolake.catalog.store.memory.records import Scope, Topic, TopicLink
 from repolake.serving.answer import Answer, Item, Page, clipped, counted
 from repolake.serving.arguments import Limit, Offset
 from repolake.serving.memory.operations.arguments import Query, Status, TopicName
-from repolake.serving.memory.operations.topics import topic_at
+from repolake.serving.memory.operations.topics import TOPIC_FIELDS, topic_at, topic_fields
 from repolake.serving.memory.recall import relevant_memories
 from repolake.serving.memory.verdicts import COLUMNS, memory_line, memory_lines, recalled, scope_of
 from repolake.serving.registry import operation
@@ -42,7 +42,7 @@ def topic_list(call: Call, status: Status | None = None, limit: Limit = 50, offs
     scope = scope_of(call)
     with reading() as db:
         items = [_item(each) for each in topics.every(db, scope) if status in (None, each.status)]
-    page = Page.of(items, limit, offset, _draw_topics, (*Topic.__struct_fields__, "heat"))
+    page = Page.of(items, limit, offset, _draw_topics, (*TOPIC_FIELDS, "heat"))
     return Answer(counted(len(items), "topic"), page=page)
 
 
@@ -86,7 +86,7 @@ def _meant(scope: Scope, name: str | None, query: str | None, relevant: Sequence
 
 
 def _item(topic: Topic) -> Item:
-    return asdict(topic) | {"heat": topics.heat(topic)}
+    return topic_fields(topic) | {"heat": topics.heat(topic)}
 
 
 def _described(topic: Topic, linked: Sequence[TopicLink]) -> Iterator[str]:

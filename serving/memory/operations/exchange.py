@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta
 
 from repolake.catalog.errors import RepolakeError, UsageError
-from repolake.catalog.home import printable
+from repolake.catalog.home import find_root, printable
 from repolake.catalog.store.database import reading, stamp, writing
 from repolake.catalog.store.memory import merging
 from repolake.catalog.store.memory.records import Link, Memory, Proposal, Record, Topic, TopicLink, as_json
@@ -47,11 +47,12 @@ def memory_export(call: Call, path: File | None = None, tier: Tier | None = None
 def memory_import(call: Call, path: File) -> Answer:
     """Merge an export in. A line needs only a key and a value. One bad line refuses the whole file."""
     data, scope, outcomes = files.read(call, path), scope_of(call), Counter[str]()
+    top = find_root(call.session.root)
     with refused_whole(path):
         records = []
         for number, line in files.numbered_lines(data):
             with _at_line(number):
-                records.append((number, _record(line, call.session.root)))
+                records.append((number, _record(line, top)))
         with writing() as db:
             for number, record in sorted(records, key=lambda each: _ORDER.index(type(each[1]))):
                 with _at_line(number):
@@ -90,6 +91,8 @@ def _record(line: str, root: Path) -> Record:
     as_json(record)  # refuses half a surrogate pair
     record.check()
     _restamp(record)
+    if isinstance(record, Topic):
+        record.changed = {key: time and stamp(datetime.fromisoformat(time)) for key, time in record.changed.items()}
     if isinstance(record, Memory):
         for version in record.earlier:
             _restamp(version)

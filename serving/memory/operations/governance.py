@@ -2,21 +2,26 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from itertools import product
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
 from repolake.catalog.errors import RepolakeError
-from repolake.catalog.store.database import now, reading, writing
+from repolake.catalog.store.database import after, now, reading, writing
 from repolake.catalog.store.memory import memories, proposals
 from repolake.catalog.store.memory.records import Decision, Memory, Proposal, Scope
 from repolake.serving.answer import Answer, Item, Page, counted
 from repolake.serving.arguments import Limit, Offset
+from repolake.serving.memory.citations import from_root, from_top
 from repolake.serving.memory.meaning import embed_soon
 from repolake.serving.memory.verdicts import recalled, scope_of, verdict_mark
 from repolake.serving.registry import operation
 from repolake.serving.session import Call
+
+if TYPE_CHECKING:
+    from repolake.serving.git.log import Log
 
 Id = Annotated[str, Meta(min_length=1, description="A proposal's id")]
 
@@ -30,18 +35,18 @@ def proposals_mine(call: Call, limit: Limit = 20) -> Answer:
     from repolake.serving.git.log import log_of
     from repolake.serving.git.related import cochange_pairs
 
-    log_of(call)
+    log, scope = log_of(call), scope_of(call)
+    settled = _decided_ids(log, scope)
     mined: dict[str, Proposal] = {}
     for pair in cochange_pairs(call):
-        files = [pair["path"], pair["other"]]
+        files = [from_top(scope, pair["path"]), from_top(scope, pair["other"])]
         measures = {name: pair[name] for name in ("support", "confidence", "imported")}
         id = proposals.id_of(files)
         mined.setdefault(id, Proposal(id=id, files=files, updated_at=now(), **measures))
-    scope = scope_of(call)
     with writing() as db:
-        proposals.replace_pending(db, scope, list(mined.values()))
+        proposals.replace_pending(db, scope, [each for each in mined.values() if each.id not in settled])
         pending = proposals.every(db, scope, "pending")
-    decided, settings = len(mined) - len(pending), call.session.settings
+    decided, settings = len(mined.keys() - {each.id for each in pending}), call.session.settings
     headline = counted(len(pending), "proposal") + (f"; {decided:,} more were decided before" if decided else "")
     notes = ["proposals_list shows the rest"] if len(pending) > limit else []
     if not mined:
@@ -74,7 +79,8 @@ def proposal_accept(call: Call, id: Id) -> Answer:
     with reading() as db:
         files = _proposal_at(db, scope, id).files
     log_of(call)
-    commits = [commit["sha"] for commit in commits_together(call, files, _COMMITS_CITED)]
+    here = [from_root(scope, path) for path in files]
+    commits = [commit["sha"] for commit in commits_together(call, here, _COMMITS_CITED)]
     with writing() as db:
         proposal = replace(_proposal_at(db, scope, id), commits=commits)
         _decide(db, scope, proposal, "accepted", None)
@@ -97,6 +103,17 @@ def proposal_reject(call: Call, id: Id, reason: Annotated[str, Meta(description=
     return Answer(f"rejected {id}; it will not be proposed again", {"id": id, "status": "rejected"})
 
 
+def _decided_ids(log: "Log", scope: Scope) -> set[str]:
+    """The ids that decided pairs have under the names that their files bear now."""
+    with reading() as db:
+        decided = [each for each in proposals.every(db, scope) if each.status != "pending"]
+
+    def names(path: str) -> set[str]:
+        return {path, *(from_top(scope, each) for each in log.successors(from_root(scope, path)))}
+
+    return {proposals.id_of(pair) for each in decided for pair in product(*map(names, each.files))}
+
+
 def _proposal_at(db: sqlite3.Connection, scope: Scope, id: str) -> Proposal:
     if found := proposals.find(db, scope, id):
         return found
@@ -104,7 +121,11 @@ def _proposal_at(db: sqlite3.Connection, scope: Scope, id: str) -> Proposal:
 
 
 def _decide(db: sqlite3.Connection, scope: Scope, proposal: Proposal, status: Decision, reason: str | None) -> None:
-    proposals.save(db, scope, replace(proposal, status=status, decided_by=scope.agent, reason=reason, updated_at=now()))
+    proposals.save(
+        db,
+        scope,
+        replace(proposal, status=status, decided_by=scope.agent, reason=reason, updated_at=after(proposal.updated_at)),
+    )
 
 
 def _key(id: str) -> str:

@@ -15,9 +15,9 @@ from repolake.catalog.store.database import reading, writing
 from repolake.catalog.store.memory import keywords, links, memories, topics, words
 from repolake.catalog.store.memory.memories import Filter, Stored
 from repolake.catalog.store.memory.records import Memory, Scope, Version
-from repolake.serving.answer import AmbiguousSymbol, Answer, Item, Page, counted
+from repolake.serving.answer import Answer, Item, Page, counted
 from repolake.serving.arguments import Limit, Offset
-from repolake.serving.memory import recall
+from repolake.serving.memory import citations, recall
 from repolake.serving.memory.meaning import embed_soon
 from repolake.serving.memory.operations.arguments import Files, Key, Kind, Query, Tier, TopicName
 from repolake.serving.memory.verdicts import COLUMNS, memory_lines, recalled, scope_of, snapshot_if_ready, verdict_mark
@@ -34,23 +34,28 @@ def memory_put(
     value: Annotated[str, Meta(description="What to remember")],
     kind: Kind | None = None,
     topic: TopicName | None = None,
-    tier: Tier = "group",
+    tier: Tier | None = None,
     files: Files | None = None,
     symbols: Annotated[list[str], Meta(description="Symbols it is about")] | None = None,
 ) -> Answer:
     """Remember something for later sessions and other agents. Cite files or symbols, and recall will say when it has
     gone stale. A key's earlier values are kept."""
-    memory = Memory(key=key, value=value, tier=tier, topic=topic, files=files or [], symbols=symbols or [])
+    memory = Memory(key=key, value=value, topic=topic, files=files or [], symbols=symbols or [])
     memory.check()
-    scope, memory = scope_of(call), _cited(call, memory)
+    scope = scope_of(call)
+    if files or symbols:
+        memory = citations.cited(call, scope, snapshot_if_ready(call), memory)
+    elif files is None and symbols is None:
+        memory = _citing_as_before(call, scope, memory, tier)
     with writing() as db:
         old = memories.find(db, scope, key, tier)
+        tier = tier or (old.memory.tier if old else "group")
         topic = topic or (old.memory.topic if old else None)
         # The name of a topic is for all to see.
         if topic and (named := (topics.touch if tier == "group" else topics.find)(db, scope, topic)):
             topic = named.name
         kind = kind or (old.memory.kind if old else "fact")
-        new = memories.put(db, scope, msgspec.structs.replace(memory, kind=kind, topic=topic))
+        new = memories.put(db, scope, msgspec.structs.replace(memory, kind=kind, topic=topic, tier=tier))
         linked = links.link_new(db, scope, new)
     embed_soon(call.session, scope)
     (item,) = recalled(call, scope, [new.memory])
@@ -172,29 +177,13 @@ def memory_at(db: sqlite3.Connection, scope: Scope, key: str, tier: Tier | None 
     raise RepolakeError(f"no memory {key!r}{f' in the tier {tier}' if tier else ''}{hint}")
 
 
-def _cited(call: Call, memory: Memory) -> Memory:
-    """With its paths and addresses spelt as the index does. What is not there is kept as typed, and so is stale."""
-    if not memory.files and not memory.symbols:
+def _citing_as_before(call: Call, scope: Scope, memory: Memory, tier: Tier | None) -> Memory:
+    with reading() as db:
+        old = memories.find(db, scope, memory.key, tier)
+    if old is None or not (old.memory.files or old.memory.symbols):
         return memory
-    from repolake.serving.lookup.addresses import find_symbol
-    from repolake.serving.lookup.paths import relative_path
-    from repolake.serving.memory.audit import fingerprints
-
-    files = list(dict.fromkeys(relative_path(call.session.root, typed) or "." for typed in memory.files))
-    snapshot = snapshot_if_ready(call)
-    if snapshot is None:
-        return msgspec.structs.replace(memory, files=files)
-
-    def address(typed: str) -> str:
-        try:
-            return find_symbol(snapshot, typed)[0].address
-        except AmbiguousSymbol as ambiguity:
-            raise RepolakeError(f"nothing was stored: {ambiguity}") from None
-        except RepolakeError:
-            return typed
-
-    symbols = list(dict.fromkeys(map(address, memory.symbols)))
-    return msgspec.structs.replace(memory, files=files, symbols=symbols, prints=fingerprints(snapshot, files, symbols))
+    renewed = citations.renewed(scope, snapshot_if_ready(call), old.memory)
+    return msgspec.structs.replace(renewed, value=memory.value, archived=False)
 
 
 def _topic_name(db: sqlite3.Connection, scope: Scope, typed: str | None) -> str | None:

@@ -16,9 +16,10 @@ from repolake.catalog.errors import RepolakeError
 from repolake.catalog.store.database import stamp, writing
 from repolake.catalog.store.memory import memories, topics
 from repolake.catalog.store.memory.records import MOST_VALUE_BYTES, Memory, Scope, Topic, TopicLink
-from repolake.serving.answer import Answer, counted
+from repolake.serving.answer import Answer, Item, counted
 from repolake.serving.arguments import suggest
 from repolake.serving.memory import files as transcript_files
+from repolake.serving.memory.citations import from_top
 from repolake.serving.memory.meaning import embed_soon
 from repolake.serving.memory.operations.arguments import End, Files, Relation, Status, TopicName
 from repolake.serving.memory.operations.exchange import refused_whole
@@ -28,6 +29,8 @@ from repolake.serving.session import Call
 
 if TYPE_CHECKING:
     from repolake.serving.memory.transcripts import Turn
+
+TOPIC_FIELDS = tuple(name for name in Topic.__struct_fields__ if name != "changed")
 
 _PART_CHARACTERS = MOST_VALUE_BYTES // 4
 _NAME_IN_KEY = 200
@@ -49,8 +52,9 @@ def topic_update(
 ) -> Answer:
     """Create or change a topic. Texts replace what was there, and lists are added to."""
     texts = {"goal": goal, "state": state, "status": status, "handoff": handoff}
-    added = {"next_steps": [next_step or ""], "files": _paths(call, files), "commands": commands, "aliases": aliases}
     scope, dropped = scope_of(call), set(remove or ())
+    paths = _paths(call, scope, files)
+    added = {"next_steps": [next_step or ""], "files": paths, "commands": commands, "aliases": aliases}
     with writing() as db:
         old = topics.find(db, scope, topic)
         base = old or Topic(name=topic)
@@ -60,7 +64,9 @@ def topic_update(
         lists = {name: list(dict.fromkeys(filter(None, [*kept[name], *(new or ())]))) for name, new in added.items()}
         given = {name: text for name, text in texts.items() if text is not None}
         saved = topics.save(db, scope, replace(base, **given, **lists))
-    return Answer(f"{'updated' if old else 'created'} topic {saved.name}", asdict(saved) | {"created": old is None})
+    return Answer(
+        f"{'updated' if old else 'created'} topic {saved.name}", topic_fields(saved) | {"created": old is None}
+    )
 
 
 @operation("topic", command="link", effect="writes", positional="relation")
@@ -139,6 +145,10 @@ def topic_import(
     return Answer(headline, {"topic": name, "turns": len(turns), "added": len(new)})
 
 
+def topic_fields(topic: Topic) -> Item:
+    return {name: getattr(topic, name) for name in TOPIC_FIELDS}
+
+
 def topic_at(db: sqlite3.Connection, scope: Scope, name: str) -> Topic:
     if found := topics.find(db, scope, name):
         return found
@@ -148,11 +158,11 @@ def topic_at(db: sqlite3.Connection, scope: Scope, name: str) -> Topic:
 
 def _as_memories(turns: Sequence["Turn"], scope: Scope, topic: str) -> Iterator[Memory]:
     """A key follows from what was said, so a transcript that has grown yields its old keys again."""
-    from repolake.stages.hash.private_keys import blank_keys
+    from repolake.serving.memory.transcripts import blank_secrets
 
     seen, started = Counter[tuple[str, str]](), datetime.now(UTC)
     for at, turn in enumerate(turns):
-        text = blank_keys(f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text)
+        text = blank_secrets(f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text)
         for start in range(0, len(text), _PART_CHARACTERS):
             part = text[start : start + _PART_CHARACTERS]
             seen[turn.time, part] += 1
@@ -173,9 +183,9 @@ def _key(topic: str, kind: str, unique: str) -> str:
     return f"{topic[:_NAME_IN_KEY]}/{kind}-{unique}"
 
 
-def _paths(call: Call, typed: list[str] | None) -> list[str]:
+def _paths(call: Call, scope: Scope, typed: list[str] | None) -> list[str]:
     if not typed:
         return []
     from repolake.serving.lookup.paths import relative_path
 
-    return [relative_path(call.session.root, each) for each in typed]
+    return [from_top(scope, relative_path(call.session.root, each)) for each in typed]

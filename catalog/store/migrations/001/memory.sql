@@ -76,6 +76,7 @@ CREATE TABLE topics (
     aliases TEXT NOT NULL,
     updated_at TEXT NOT NULL,
     compacted_at TEXT NOT NULL,
+    changed TEXT NOT NULL,
     PRIMARY KEY (repository, name)
 );
 
