@@ -15,6 +15,7 @@ _MOST_FOR_A_COMMAND = 32 * _BATCH
 _EMBEDDED_CHARACTERS = 1000
 
 _at_work = threading.Lock()
+_lengths: dict[str, int] = {}  # of the latest vector that each model gave
 
 
 def by_meaning(session: Session, which: Filter, query: str, limit: int) -> tuple[dict[int, float], int]:
@@ -25,10 +26,12 @@ def by_meaning(session: Session, which: Filter, query: str, limit: int) -> tuple
     from repolake.stages.embed.embedder import ready_embedder
     from repolake.stages.embed.models import model_id
 
-    embedder, model = ready_embedder(session.settings), model_id(session.settings)
+    embedder = ready_embedder(session.settings)
     if embedder is None:
         raise RepolakeError("the model is not downloaded yet; serve and scan --pipeline full fetch it")
     asked = embedder.queries([query[:_EMBEDDED_CHARACTERS]])[0]
+    name = model_id(session.settings)
+    _lengths[name], model = len(asked), vectors.label(name, len(asked))
     with reading() as db:
         waiting = vectors.count_unembedded(db, which.scope, model)
     # A server leaves a long backlog to its thread. A command has no later, so it does a share.
@@ -63,8 +66,9 @@ def _embed(settings: Settings, scope: Scope, most: int) -> int:
     from repolake.stages.embed.embedder import ready_embedder
     from repolake.stages.embed.models import model_id
 
-    embedder, model, done = ready_embedder(settings), model_id(settings), 0
+    embedder, name, done = ready_embedder(settings), model_id(settings), 0
     while embedder and done < most:
+        model = vectors.label(name, _lengths.get(name) or len(embedder.queries(["0"])[0]))
         with reading() as db:
             batch = vectors.unembedded(db, scope, model, _BATCH)
         if not batch:
@@ -72,7 +76,8 @@ def _embed(settings: Settings, scope: Scope, most: int) -> int:
         # The key of a turn or a summary is made up, and says nothing.
         texts = [each.value if each.kind in ("turn", "summary") else f"{each.key}: {each.value}" for _, each in batch]
         embedded = embedder.passages([text[:_EMBEDDED_CHARACTERS] for text in texts])
+        _lengths[name] = embedded.shape[1]
         with writing() as db:
-            vectors.save(db, model, batch, embedded)
+            vectors.save(db, name, batch, embedded)
         done += len(batch)
     return done

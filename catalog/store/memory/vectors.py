@@ -26,6 +26,11 @@ class _Signs:
 _held: dict[tuple[object, ...], _Signs] = {}
 
 
+def label(name: str, length: int) -> str:
+    """The `model` of a vector. An endpoint may change what it serves under a name: other lengths count as missing."""
+    return f"{name}/{length}"
+
+
 def unembedded(db: sqlite3.Connection, scope: Scope, model: str, limit: int) -> list[Stored]:
     return by_id(db, [id for (id,) in db.execute(_UNEMBEDDED, scope._asdict() | {"model": model, "limit": limit})])
 
@@ -43,11 +48,11 @@ _UNEMBEDDED = f"""
 """
 
 
-def save(db: sqlite3.Connection, model: str, memories: Sequence[Stored], vectors: NDArray[np.float32]) -> None:
+def save(db: sqlite3.Connection, name: str, memories: Sequence[Stored], vectors: NDArray[np.float32]) -> None:
     """A memory that was overwritten or deleted meanwhile is passed over."""
     for (id, memory), vector in zip(memories, vectors, strict=True):
         claim = "UPDATE memories SET embedded_by = ? WHERE id = ? AND updated_at = ?"
-        if db.execute(claim, (model, id, memory.updated_at)).rowcount:
+        if db.execute(claim, (label(name, len(vector)), id, memory.updated_at)).rowcount:
             row = (id, _signs(vector).tobytes(), vector.astype("<f2").tobytes())
             db.execute("INSERT OR REPLACE INTO memory_vectors (memory, signs, vector) VALUES (?, ?, ?)", row)
 

@@ -83,9 +83,11 @@ def test_use_strengthens_links_and_only_automatic_ones_fade(repo):
 def test_meaning_finds_among_many_and_follows_an_overwrite(open_repo, home, tmp_path, monkeypatch):
     from repolake.stages.embed import embedder
 
+    length = 100
+
     def by_number(texts, is_query):
         seeds = (int(text.rpartition("q" if is_query else " ")[2]) for text in texts)
-        rows = np.array([np.random.default_rng(seed).normal(size=100) for seed in seeds], np.float32)
+        rows = np.array([np.random.default_rng(seed).normal(size=length) for seed in seeds], np.float32)
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
     monkeypatch.setattr(embedder, "ready_embedder", lambda _: embedder.Embedder(by_number, 0.9))
@@ -96,6 +98,8 @@ def test_meaning_finds_among_many_and_follows_an_overwrite(open_repo, home, tmp_
     assert repo.rows("memory_search", "key", "lanes", query="q7") == [("k7", ["vector"])]
     repo.json("memory_put", key="k7", value="n 9000")
     assert [keys(repo, "memory_search", query=query) for query in ("q7", "q9000")] == [[], ["k7"]]
+    length = 200
+    assert [keys(repo, "memory_search", query="q8") for _ in "12"][-1] == ["k8"]
 
 
 def test_export_and_import_merge_without_loss_or_duplicates(repo, open_repo, tmp_path):
