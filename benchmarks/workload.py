@@ -31,7 +31,8 @@ where not is_test and length(split_part(doc, chr(10), 1)) between 30 and 80 orde
 _numbers = itertools.count()
 _FILES = """
 select f.path, f.language, count(i.path) as importers from files f left join imports i on i.target_path = f.path
-where f.path in (select path from symbols) and not f.is_test group by f.path, f.language, f.size order by importers, f.size, f.path
+where f.path in (select path from symbols) and not f.is_test
+group by f.path, f.language, f.size order by importers, f.size, f.path
 """
 
 
