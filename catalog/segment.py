@@ -5,6 +5,7 @@ is a tombstone. Readers decode it after narrowing, which keeps the dictionary aw
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
@@ -24,14 +25,20 @@ def write_segment(file: Path, rows: pa.Table, paths: pa.Array, keys: Sequence[st
     if np.any(np.diff(owners.to_numpy()) < 0):
         order = np.argsort(owners.to_numpy(), kind="stable")
         rows, owners = rows.take(order), owners.take(order)
-    columns = {name: rows[name].combine_chunks() for name in rows.column_names if name != "path"}
-    for key in keys:
-        values = columns[key].fill_null(0).to_numpy()
-        order = np.argsort(values)
-        columns[f"{key}.sorted"], columns[f"{key}.row"] = values[order], order.astype(np.uint32)
+    with ThreadPoolExecutor() as threads:
+        indexes = threads.map(_index, [rows[key] for key in keys])
+        columns = {name: rows[name].combine_chunks() for name in rows.column_names if name != "path"}
+    for key, index in zip(keys, indexes, strict=True):
+        columns[f"{key}.sorted"], columns[f"{key}.row"] = index
     batch = pa.record_batch({"path": pa.DictionaryArray.from_arrays(owners, paths), **columns})
     with pa.OSFile(str(file), "wb") as sink, pa.ipc.new_file(sink, batch.schema) as writer:
         writer.write_batch(batch)
+
+
+def _index(column: pa.ChunkedArray) -> tuple[Rows, Rows]:
+    values = column.fill_null(0).to_numpy()
+    order = np.argsort(values)
+    return values[order], order.astype(np.uint32)
 
 
 class Segment:

@@ -24,9 +24,15 @@ from repolake.catalog.errors import RepolakeError
 T = TypeVar("T")
 
 _SLICE_S = 0.25
-_QUIET_S = 0.2
+_QUIET_S = 1.0  # longer than the gaps within a scan
 # numpy would start a thread for each core, and Arrow's own allocator holds on to a third more memory.
-_LEAN = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
+# glibc would hand each batch's buffers back to the kernel, and fault them in again for the next.
+_LEAN = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+}
 
 
 class ChildRaisedError(Exception):
@@ -126,7 +132,7 @@ def serve() -> None:
             importlib.import_module(module)
     gc.freeze()
     # Stages make millions of objects and few cycles, so collection mostly waits for a quiet moment.
-    gc.set_threshold(500_000, 100, 100)
+    gc.set_threshold(2_000_000, 100, 100)
     gc.enable()
     while True:
         if not is_readable(connection, _QUIET_S):

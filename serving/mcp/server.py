@@ -21,7 +21,7 @@ from repolake.catalog.errors import RepolakeError, UsageError
 from repolake.serving.answer import clipped
 from repolake.serving.arguments import suggest
 from repolake.serving.comms.presence import present
-from repolake.serving.mcp.stdio import Wire
+from repolake.serving.mcp.stdio import Wire, new_loop
 from repolake.serving.mcp.tools import DEFAULT_MAX_TOKENS, Tool, list_tools
 from repolake.serving.session import Session, ask
 from repolake.serving.version import version
@@ -53,8 +53,8 @@ def serve(session: Session, each_alone: bool) -> None:
     """Return when the client has gone or a signal has come. Calls that are still running are left behind."""
     _ = session.agent  # a bad name is refused now, rather than on each call
     try:
-        with ExitStack() as lifetime:
-            asyncio.run(_serve(session, list_tools(each_alone), lifetime))
+        with ExitStack() as lifetime, asyncio.Runner(loop_factory=new_loop) as runner:
+            runner.run(_serve(session, list_tools(each_alone), lifetime))
     except* (asyncio.CancelledError, ConnectionError):
         pass
     finally:

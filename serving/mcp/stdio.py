@@ -6,16 +6,22 @@ reader cannot be left behind at exit.
 
 import asyncio
 import os
-import threading
+import selectors
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+
+
+def new_loop() -> asyncio.AbstractEventLoop:
+    """The default selectors refuse a standard input that is a file."""
+    return asyncio.SelectorEventLoop(selectors.SelectSelector())
 
 
 class Wire:
     """Takes over standard input and output: nothing else in this process, or in a child, reaches the client."""
 
     def __init__(self, on_write: Callable[[], None], before_end: Callable[[], Awaitable[None]]) -> None:
-        self._source, self._sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        self._source, self._sink = os.dup(0), os.fdopen(os.dup(1), "wb")
         with open(os.devnull) as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
@@ -23,18 +29,18 @@ class Wire:
         self._before_end = before_end
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
+        loop, lines = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
 
         def read() -> None:
-            # After a signal, the loop closes before the input does.
-            with suppress(RuntimeError):
-                with suppress(OSError):
-                    for line in self._source:
-                        loop.call_soon_threadsafe(lines.put_nowait, line)
-                loop.call_soon_threadsafe(lines.put_nowait, None)
+            with suppress(OSError):
+                if data := os.read(self._source, 1 << 16):
+                    lines.feed_data(data)
+                    return
+            loop.remove_reader(self._source)
+            lines.feed_eof()
 
-        threading.Thread(target=read, name="stdin", daemon=True).start()
-        while (line := await lines.get()) is not None:
+        loop.add_reader(self._source, read)
+        while line := await lines.readline():
             yield line.decode(errors="replace")
         await self._before_end()
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tree_sitter import Language, Node
 
-from repolake.stages.parse.terms import NULL, UNKNOWN, Term
+from repolake.stages.parse.terms import NULL, UNKNOWN, Term, library_row
 
 if TYPE_CHECKING:
     from repolake.stages.parse.walker import Walker
@@ -47,7 +47,8 @@ class Syntax:
         self.on(*node_types)(lambda walker, node: NULL)
 
     def literals(self, type_name: str, *node_types: str) -> None:
-        self.on(*node_types)(lambda walker, node: walker.terms.library(type_name))
+        row = library_row(type_name)
+        self.on(*node_types)(lambda walker, node: walker.terms.add(row))
 
     def transparent(self, *node_types: str) -> None:
         """Nodes that stand for their last child, like parentheses."""

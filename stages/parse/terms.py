@@ -48,6 +48,11 @@ SELF = "Self"  # the type variable that stands for the receiver
 _MOST_ALTERNATIVES = 8
 
 
+def library_row(name: str) -> Row:
+    """The row of `Terms.library(name)`, for a handler that runs too often to build it each time."""
+    return LIBRARY, name, 0, (), 0
+
+
 class Terms:
     """Builds a file's terms, each distinct one once. A term for a type is the term for a value of that type."""
 

@@ -33,7 +33,6 @@ Site = tuple[int, facts.Question, int, str | None]  # offset, question, enclosin
 _MOST_SIGNATURE = 300
 _MOST_RECEIVER = 48
 _COMMENT_MARK = re.compile(rb"[#/]").search
-_DOTTED = re.compile(r"[A-Za-z_]\w*+(?:\.\w++)++", re.ASCII).fullmatch
 _DECORATORS = re.compile(rb"(?:.*\n)*(?:[ \t]*[@#\[/].*|.*[)\]][ \t]*)\n")
 
 
@@ -262,6 +261,9 @@ class Walker:
         text = self._bytewise[start : name.end_byte]
         if not text.isascii():
             text = self.text(name)
+        term = self.scope.names.get(text, -1)
+        if term >= 0 and kind == USE_SITE and space == ANY:  # the commonest name of all
+            return term
         term, local = self.lookup(text, space)
         if not local or kind != USE_SITE:
             self.sites.append(
@@ -283,13 +285,13 @@ class Walker:
         self.sites.append((start, (text, kind, term, None), self.scope.symbol, receiver and self._receiver(receiver)))
         return term
 
-    def dotted(self, node: Node, kind: int = USE_SITE) -> Term | None:
-        """`a.b.c`, read from its text at half the cost of its nodes. None if the node is anything else."""
+    def dotted(self, node: Node, kind: int, is_plain: Callable[[str], object]) -> Term | None:
+        """`a.b.c`, read from its text at half the cost of its nodes. None unless `is_plain` takes the text for that."""
         start, end = node.start_byte, node.end_byte
         if end - start > _MOST_RECEIVER:
             return None
         text = self._bytewise[start:end]
-        if not _DOTTED(text):
+        if not is_plain(text):
             return None
         name, *members = text.split(".")
         term, local = self.lookup(name)

@@ -25,7 +25,6 @@ _CLASS_FIRST = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 
 
 def module(walker: Walker, root: Node) -> None:
-    walker.notes["<has __class__>"] = b".__class__" in walker.source.data
     walker.visit_children(root)
     # Bodies run after the module has, so they see its last definition of a name, not the import that came first.
     defined = attributes(walker, None)

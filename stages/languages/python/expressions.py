@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from repolake.stages.parse.facts import USE_SITE
 from repolake.stages.parse.syntax import Syntax
-from repolake.stages.parse.terms import INDEX, OUTSIDE, UNKNOWN, Term
+from repolake.stages.parse.terms import INDEX, OUTSIDE, UNKNOWN, Term, library_row
 from repolake.stages.parse.walker import Walker
 
 syntax = Syntax()
@@ -20,6 +20,9 @@ syntax.transparent("parenthesized_expression", "await")
 syntax.on("identifier")(Walker.use)
 
 
+# `x.__class__` is the one attribute with a meaning of its own.
+_is_dotted = re.compile(r"[A-Za-z_]\w*+(?:\.(?!__class__)\w++)++", re.ASCII).fullmatch
+_STRING = library_row("str")
 # A stretch of literals, keywords of arguments and punctuation names nothing, so its nodes need no visit.
 names_nothing = re.compile(
     rb"""(?:[\s,:()\[\]{}\d.+*%-]++|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\w++=(?!=)|(?:True|False|None)\b)*+"""
@@ -38,8 +41,7 @@ def expression_statement(walker: Walker, node: Node) -> None:
 
 @syntax.on("attribute")
 def attribute(walker: Walker, node: Node, kind: int = USE_SITE) -> Term:
-    # `x.__class__` is the one attribute with a meaning of its own.
-    if (term := None if walker.notes["<has __class__>"] else walker.dotted(node, kind)) is not None:
+    if (term := walker.dotted(node, kind, _is_dotted)) is not None:
         return term
     receiver = node.child(0)
     assert receiver is not None
@@ -67,7 +69,7 @@ def keyword_argument(walker: Walker, node: Node) -> None:
 def string(walker: Walker, node: Node) -> Term:
     if walker.source.data[node.start_byte] not in b"'\"":
         walker.visit_children(node)
-    return walker.terms.library("str")
+    return walker.terms.add(_STRING)
 
 
 @syntax.on("concatenated_string")
