@@ -26,6 +26,7 @@ _FINDINGS = f"""
         WHEN live.print IS NULL AND cited.is_symbol AND cited.print IS NULL THEN 'never'
         WHEN live.print IS NULL THEN 'gone'
         WHEN live.print = '{_UNKNOWN}' THEN 'unknown'
+        WHEN cited.print IS NULL AND cited.is_symbol THEN 'unmeasured'
         WHEN cited.print IS NULL OR cited.print = live.print THEN 'same'
         WHEN cited.is_symbol THEN 'changed'
         ELSE 'edited' END
@@ -38,6 +39,7 @@ _MEANINGS: dict[str, tuple[Literal["verified", "stale", "unverified"], str]] = {
     "changed": ("stale", "{} has changed since"),
     "never": ("stale", "{} is not found"),
     "unknown": ("unverified", "{} is not indexed"),
+    "unmeasured": ("unverified", "{} exists, but was cited without the index; put the memory again to verify it"),
     "edited": ("verified", "{} exists, but was edited since"),
 }
 
