@@ -19,12 +19,20 @@ from repolake.pipelines.freshness.events import Events, open_events
 from repolake.pipelines.history import update_history
 from repolake.pipelines.later.backlog import KINDS, Look, Shelf
 from repolake.pipelines.later.crew import Crew
-from repolake.pipelines.later.update import LOOSE_WRITES_IN_PASSING, catch_up, fill, looking, optimise, turn_at_models
+from repolake.pipelines.later.update import (
+    AT_REST,
+    IN_PASSING,
+    Slack,
+    catch_up,
+    fill,
+    looking,
+    optimise,
+    turn_at_models,
+)
 
 _QUIET_S = 0.5  # after a change, before it is followed: another edit is likely, and has first call on the cores
 _LONGEST_PUT_OFF_S = 10
 _ROUND_S = 5
-_LOOSE_WRITES_AT_REST = 3
 _MODEL_KEPT_S = 120
 _RETRY_AFTER_S = 3600
 _STEP_ASIDE_S = 0.05  # between rounds, so that a scan that waits to run the models gets its turn
@@ -46,7 +54,7 @@ class Workshop:
             catch_up(look, Crew(lambda: self._pool, 2 * self._pool.size, _ROUND_S), parts)
         finally:
             self._pool.shrink(keep=1)
-        threading.Thread(target=_optimise, args=(look, "chunks", LOOSE_WRITES_IN_PASSING), daemon=True).start()
+        threading.Thread(target=_optimise, args=(look, "chunks", IN_PASSING), daemon=True).start()
 
     def follow(self, settings: LiveSettings, is_elected: Callable[[], bool]) -> None:
         """Sleeps until a manifest changes, whoever wrote it."""
@@ -63,7 +71,7 @@ class Workshop:
                     with contextlib.suppress(RepolakeError):
                         self.catch_up(settings.get(), KINDS)
                     self._has_work.set()
-                    _optimise(look, "chunks", _LOOSE_WRITES_AT_REST)
+                    _optimise(look, "chunks", AT_REST)
                 pa.default_memory_pool().release_unused()
                 _wait_for_change(events)
 
@@ -88,14 +96,14 @@ class Workshop:
                 self._has_work.wait()
             self._has_work.clear()
             while did_a_round("vectors") or did_a_round("scans"):
-                _optimise(look, "vectors", LOOSE_WRITES_IN_PASSING)
+                _optimise(look, "vectors", IN_PASSING)
                 time.sleep(_STEP_ASIDE_S)
-            _optimise(look, "vectors", _LOOSE_WRITES_AT_REST)
+            _optimise(look, "vectors", AT_REST)
 
 
-def _optimise(look: Look, name: str, loose_writes: int) -> None:
+def _optimise(look: Look, name: str, slack: Slack) -> None:
     with contextlib.suppress(RepolakeError):  # the table is as it was, and answers more slowly
-        optimise(look(), name, loose_writes)
+        optimise(look(), name, slack)
 
 
 def _wait_for_change(events: Events) -> None:

@@ -70,12 +70,12 @@ class LiveParts:
     def _catch_up(self, settings: Settings, parts: Collection[str]) -> None:
         from repolake.pipelines.executors.local import LocalPool
         from repolake.pipelines.later.crew import Crew
-        from repolake.pipelines.later.update import LOOSE_WRITES_IN_PASSING, catch_up, looking, optimise
+        from repolake.pipelines.later.update import IN_PASSING, catch_up, looking, optimise
 
         look = looking(self._shelf, SnapshotReader(self._shelf.folder), lambda: settings)
         with contextlib.closing(LocalPool(None, settings.workers)) as pool:
             catch_up(look, Crew(lambda: pool, 2 * pool.size), parts)
-        optimise(look(), "chunks", LOOSE_WRITES_IN_PASSING)
+        optimise(look(), "chunks", IN_PASSING)
 
     def _ask(self, follower: Follower, backlog: Backlog, parts: Collection[str], wait_s: float) -> None:
         if follower.works_unasked:

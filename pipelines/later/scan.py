@@ -14,7 +14,7 @@ from repolake.pipelines.history import update_history
 from repolake.pipelines.later.backlog import KINDS, WITH_MODELS, Look, Shelf
 from repolake.pipelines.later.crew import Crew
 from repolake.pipelines.later.update import (
-    LOOSE_WRITES_IN_PASSING,
+    IN_PASSING,
     catch_up,
     fill,
     forget,
@@ -71,5 +71,5 @@ def _run(indexer: Indexer, request: Request, look: Look) -> list[StageRun]:
                     catch_up(look, crew, KINDS)
             pool.shrink(keep=0)  # a worker keeps whatever model it has loaded
     for name in {"chunks", *with_models}:
-        optimise(look(), name, LOOSE_WRITES_IN_PASSING)
+        optimise(look(), name, IN_PASSING)
     return crew.stage_runs()

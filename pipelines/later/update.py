@@ -18,8 +18,10 @@ from repolake.pipelines.later.crew import Crew
 from repolake.pipelines.later.documents import update_documents, update_scans
 from repolake.pipelines.later.vectors import update_vectors
 
-LOOSE_WRITES_IN_PASSING = 10
-_MOST_LOOSE_ROWS = 2000
+# The writes and the rows that a Lance table may hold outside its indexes. A search reads such rows one by one, at
+# about 2 ms a hundred, so a server with nothing else to do allows few.
+Slack = tuple[int, int]
+IN_PASSING, AT_REST = (10, 2000), (3, 60)
 _ROWS_PER_PATIENCE = 200_000  # optimising rewrites a whole index, so a large one has it done less often
 
 
@@ -73,12 +75,13 @@ def forget(backlog: Backlog, name: str) -> None:
             draft.publish()
 
 
-def optimise(backlog: Backlog, name: str, loose_writes: int) -> None:
-    """If a part's Lance table has had that many writes since the last time, or large ones."""
+def optimise(backlog: Backlog, name: str, slack: Slack) -> None:
+    """If a part's Lance table has used up that slack since the last time."""
+    writes, rows = slack
     part = backlog.part(name)
     stored = part.manifest.lance if part else None
     patience = 1 + stored.rows // _ROWS_PER_PATIENCE if stored else 1
-    if stored and (stored.loose_writes >= loose_writes * patience or stored.loose_rows > _MOST_LOOSE_ROWS * patience):
+    if stored and (stored.loose_writes >= writes * patience or stored.loose_rows > rows * patience):
         with backlog.drafting(name) as draft:
             if draft.lance == stored:
                 draft.lance = lance.optimise(draft.folder, stored)

@@ -237,3 +237,11 @@ def test_over_mcp_sql_shows_an_agent_its_own_memories_only(repo, program):
             return [item["key"] for item in (*found["items"], *rows["items"])]
 
     assert asyncio.run(talk()) == ["mine", "mine"]
+
+
+def test_a_symbol_cited_without_a_fingerprint_is_unverified_until_put_again(repo, tmp_path):
+    (file := tmp_path / "in").write_text(json.dumps({"key": "k", "value": "v", "symbols": ["a.py::rate"]}))
+    repo.json("memory_import", path=str(file))
+    assert repo.rows("memory_audit", "verdict") == [("unverified",)]
+    repo.json("memory_put", key="k", value="v")
+    assert repo.rows("memory_audit", "verdict") == [("verified",)]
