@@ -57,7 +57,7 @@ def test_any_history_gives_the_parts_of_a_fresh_scan(make_repo, run, endpoint, t
             pages.forget(repository_of(root), "docs.example")
         report, backlog = run(root, settings)
         if chance.random() < 0.3:
-            optimise(backlog, chance.choice(["chunks", "vectors"]), 1)
+            optimise(backlog, chance.choice(["chunks", "vectors"]), (1, 0))
         assert report.pending == {}
         if step % 2:
             _, fresh = run(root, settings, folder=tmp_path / str(step), rebuild=True)
