@@ -20,6 +20,7 @@ from repolake.stages.resolve.values import (
     Super,
     TypeVariable,
     Value,
+    is_own_class,
     likely,
     one_of,
     plain,
@@ -101,7 +102,7 @@ def instantiate(world: World, unit: Unit, named: Value, arguments: tuple[Value, 
     if definition.kind not in TYPE_KINDS:
         return Found(named.definitions, named.receiver, arguments) if arguments else None
     receiver = named.receiver
-    if type(receiver) is TypeVariable and type(receiver.bound) is Instance and receiver.bound.type is definition:
+    if is_own_class(receiver, definition):
         return receiver if not arguments else Instance(definition, arguments)
     return Instance(definition, arguments)
 

@@ -19,6 +19,7 @@ from repolake.stages.resolve.values import (
     Super,
     TypeVariable,
     Value,
+    is_own_class,
     likely,
     through,
 )
@@ -118,9 +119,8 @@ def _of_definitions(world: World, unit: Unit, found: Found, name: str, space: in
     """A static member of a type, a member of a module block, or a property of a function."""
     for definition in found.definitions:
         if definition.kind in TYPE_KINDS:
-            receiver = (
-                found.receiver if type(found.receiver) is TypeVariable and _is_own(found) else Instance(definition)
-            )
+            is_own = any(is_own_class(found.receiver, each) for each in found.definitions)
+            receiver = found.receiver if is_own else Instance(definition)
             value = _on(world, receiver, definition, name, space, static=None if definition.kind == "object" else True)
         elif definition.kind == "type":
             value = unit.rules.member(
@@ -131,14 +131,6 @@ def _of_definitions(world: World, unit: Unit, found: Found, name: str, space: in
         if value is not None:
             return value
     return OUTSIDE if found.definitions[0].kind in FUNCTION_KINDS else None
-
-
-def _is_own(found: Found) -> bool:
-    """Whether `found` is the class of its receiver, as `cls` is, rather than a class nested in it."""
-    receiver = found.receiver
-    return (
-        type(receiver) is TypeVariable and type(receiver.bound) is Instance and receiver.bound.type in found.definitions
-    )
 
 
 def _of_external(world: World, unit: Unit, subject: External, name: str, space: int) -> Value:

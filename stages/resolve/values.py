@@ -77,6 +77,11 @@ NULL = Marker("null")
 _MOST_RIVALS = 7
 
 
+def is_own_class(receiver: Value, definition: Definition) -> bool:
+    """Whether `definition` is the class of `receiver`, as `cls` is, rather than a class nested in it."""
+    return type(receiver) is TypeVariable and type(receiver.bound) is Instance and receiver.bound.type is definition
+
+
 def likely(value: Value) -> Value:
     return value if value is None or type(value) in (Likely, Marker) else Likely(value)
 
